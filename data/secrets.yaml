@@ -62,9 +62,9 @@ secretPaths: ['\.docker/config\.json', 'gh/hosts\.yml', 'secrets/(?-i:[a-z0-9_-]
 
 # The end of the path of a file in which `passwordSettings` count. They also do in `secretNames`.
 settingsNames:
-  - '[^/]*\.(ini|cfg|cnf|conf|properties|toml|ya?ml)'
-  - '([^/]*[._-])?((set)?env|environment|vars|exports|(app)?settings|config|local|secrets?|credentials)([._-][^/]*)?\.(sh|bash|zsh|fish|py|php|rb|js|json)'
-  - '(settings|config)/[^/]*\.(sh|py|php|json)|(set)?env|\.(bashrc|zshrc|zshenv|(bash_)?profile)'
+  - '[^/]*\.(ini|cfg|cnf|conf|config|properties|toml|ya?ml|jsonc?|xml)'
+  - '([^/]*[._-])?((set)?env|environment|vars|exports|(app)?settings|config|local|secrets?|credentials)([._-][^/]*)?\.(sh|bash|zsh|fish|py|php|rb|js)'
+  - '(settings|config)/[^/]*\.(sh|py|php)|(set)?env|\.(bashrc|zshrc|zshenv|(bash_)?profile)'
 # With one of these words in its path, such a file has made-up passwords.
 samplePaths:
   - 'tests?|(?-i:[a-z]+Tests?)|testing|testdata|specs?|fixtures?|mocks?|e2e'
@@ -112,16 +112,36 @@ exampleTokens: ['EXAMPLE', 'xxxxxxxx', 'XXXXXXXX']
 loginUrls:
   - '://[^\s:/@]*:\K(?=[^\s@]*\d[A-Za-z])(?!%|(?i:[^\s@]*passw))[\w!%*+=^~.-]{10,}(?=@(?!([\w-]+\.)*example\b)\w)'
 
-# A literal that is assigned to a password or a key. It starts at \K, and has eight characters or
-# more, with a letter and a digit among them. Without quotes, it must end its line.
+# The end of the name of a setting that holds a password or a key. Letter case does not count.
+passwordNames:
+  - 'passw(or)?d|(?<=[_.-])pass|(?<=[_.;-])pwd|requirepass|masterauth|(api|access|account)[_-]?key|token'
+  # Kubernetes refers to its secrets by names such as `pg15-auth`.
+  - '(?<!existing)secret([_-]?key)?(?!["'']?: *["'']?(?-i:[a-z]+\d{0,3}[a-z]?([.-][a-z]*\d{0,3}[a-z]?)+)(["''\s,]|$))'
+# What follows such a name, up to the end of its value. The value starts at \K, and has eight
+# characters or more.
 passwordSettings:
-  - '(?i:passw(or)?d|[_.-](pass|pwd)|secret|(secret|api|access)[_-]?key|token)["'']?\]?[ \t]*(=>|[=:,])[ \t]*["'']\K(?=[^\s"'']*\d)(?=[^\s"'']*[A-Za-z])(?![$%/~<@]|\./)[^\s"''{}]{8,}(?=["''])'
-  - '(?i:passw(or)?d|[_.-](pass|pwd)|secret|(secret|api|access)[_-]?key|token)[ \t]*[=:][ \t]*\K(?=\S*\d)(?=\S*[A-Za-z])(?![%/~@!*&]|\w+\.[A-Za-z_])[^\s"''`$(){}\[\]<>,;]{8,}(?=["'';]?[ \t]*(#.*)?\r?$)'
+  - '["'']?\]?[ \t]*(=>|[=:,])[ \t]*["'']\K[^\s"'']{8,}(?=["''])'
+  # Without quotes, it must end its line...
+  - '[ \t]*[=:][ \t]*\K(?![!*&]|\w+\.[A-Za-z_])[^\s"''`$(){}\[\]<>,;]{8,}(?=["'';]?[ \t]*(#.*)?\r?$)'
+  # ...or have a digit before a letter, as few variables do: in a connection string or a flow map
+  - '(=|: +)\K(?![!*&]|\w+\.[A-Za-z_]|\w*(?i:pass|secret|token|key))(?=[^\s"''<,;&]*\d[A-Za-z])[^\s"''`(){}\[\]<>,;&]{8,}(?=[,;"''<&]| *\})'
+  # An XML element, and Redis's settings
+  - '>(?<!/>)\K[^\s<]{8,}(?=</)'
+  - '(?<=requirepass|masterauth)[ \t]+["'']?\K[^\s"'']{8,}'
+  # A name and then a value, as Kubernetes and XML have them
+  - '["'']?,?\s+["'']?value["'']?[ \t]*[=:][ \t]*["'']?\K(?![!*&])[^\s"'']{8,}'
+  - '</(name|key)>\s*<(value|string)>\K[^\s<]{8,}(?=</)'
 # A value with this in it is made up, or names the place of the real one.
 examplePasswords:
   - '^(test|demo|your)|example|sample|change|dummy|fake|insecure|xxxx|1234|://'
   # Words with a short number, such as `postgres16` or `db-login-v2`
   - '^(?-i:[a-z_-]+|[A-Z_]+)\d{1,3}$'
+  # It lacks a letter or a digit. The escape of a letter in a translated label is no digit.
+  - '^[^a-z]*$|^(\\u(?!00[0-7])[0-9a-f]{4}|\D)*+$'
+  # Words in another script
+  - '(\\u(?!00[0-7])[0-9a-f]{4}){2}|[\x80-\xff]{6}'
+  # Variables, paths, templates, expressions such as `env(NAME)` or `a[0].b`, and versions
+  - '^([$%/~<@]|\./)|[$#%{]\{|\{[\w.:-]*\}|^[a-z_.]+\(.*\)$|\[-?\d+\]\.|^[\^v>=]*\d+\.\d+\.'
 
 # --- Values of variables. Letter case counts.
 

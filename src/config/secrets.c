@@ -43,6 +43,7 @@ enum secret_list {
 /* Each list of data/secrets.yaml becomes one expression, with `before` and `after` around it. */
 static const struct {
 	const char *key, *before, *after;
+	const char *follows; /* the key of a list that must match just before, in any letter case */
 } lists[] = {
 	[COPY_MARKS] = { "copyMarks", "(?i)", "" },
 	[LOCAL_SETTINGS_NAMES] = { "localSettingsNames", "(?is)^", "$" },
@@ -61,7 +62,7 @@ static const struct {
 	[TOKENS] = { "tokens", "(?<![A-Za-z0-9+])", "" },
 	[EXAMPLE_TOKENS] = { "exampleTokens", "", "" },
 	[LOGIN_URLS] = { "loginUrls", "", "" },
-	[PASSWORD_SETTINGS] = { "passwordSettings", "(?m)", "" },
+	[PASSWORD_SETTINGS] = { "passwordSettings", "(?m)", "", "passwordNames" },
 	[EXAMPLE_PASSWORDS] = { "examplePasswords", "(?i)", "" },
 	[SECRET_VARIABLES] = { "secretVariables", "", "" },
 	[NAMING_VARIABLES] = { "namingVariables", "", "" },
@@ -71,12 +72,22 @@ static const struct {
 	[COMMON_WORDS] = { "commonWords", "(?i)^(", "([-_ .:]|$))+$" },
 };
 
+/* Returns an expression that matches any item of the list. It is empty without a `key`. */
+static char *any_of(const char *key)
+{
+	if (!key)
+		return g_strdup("");
+
+	g_auto(GStrv) items = json_texts(json_get(embedded_yaml("secrets.yaml"), key));
+	return g_strjoinv("|", items);
+}
+
 static GRegex *compile(enum secret_list list)
 {
-	g_auto(GStrv) items = json_texts(json_get(embedded_yaml("secrets.yaml"), lists[list].key));
-	g_autofree char *any = g_strjoinv("|", items);
-	g_autofree char *pattern =
-		g_strdup_printf("%s(?:%s)%s", lists[list].before, any, lists[list].after);
+	g_autofree char *lead = any_of(lists[list].follows);
+	g_autofree char *any = any_of(lists[list].key);
+	g_autofree char *pattern = g_strdup_printf("%s(?i:%s)(?:%s)%s", lists[list].before, lead,
+						   any, lists[list].after);
 	g_autoptr(GError) error = NULL;
 	GRegex *regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, &error);
 

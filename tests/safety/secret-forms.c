@@ -122,6 +122,76 @@ START_TEST(code_tests_and_placeholders_hold_no_password)
 }
 END_TEST
 
+START_TEST(passwords_in_other_forms_of_settings)
+{
+	ck_assert(is_secret("db.json", "{\"Main\": \"Server=db;Password=" PASSWORD ";Pool=1\"}"));
+	ck_assert(is_secret("web.config", "<add connectionString=\"Uid=sa;Pwd=" PASSWORD "\"/>"));
+	ck_assert(is_secret("web.config", "<add key=\"ApiKey\" value=\"" PASSWORD "\"/>"));
+	ck_assert(is_secret("settings.xml", "<password>" PASSWORD "</password>"));
+	ck_assert(is_secret("site.xml", "<name>db.password</name>\n<value>" PASSWORD "</value>"));
+	ck_assert(is_secret("redis.conf", "requirepass " PASSWORD "\n"));
+	ck_assert(is_secret("db.json", "{\"db\":{\"password\":\"" PASSWORD "\"}}"));
+	ck_assert(is_secret("pod.yaml", "- name: DB_PASSWORD\n  value: " PASSWORD "\n"));
+	ck_assert(is_secret("a.yml", "db: { password: " PASSWORD ", user: a }\n"));
+	ck_assert(is_secret("a.yml", "db: { user: a, password: " PASSWORD " }\n"));
+	ck_assert(is_secret("a.yml", "password: \"Xk29f{mq0Lp\"\n"));
+	ck_assert(is_secret("a.yml", "secret: " PASSWORD "\n"));
+	ck_assert(is_secret("a.yml", "password: correct-horse7-battery\n"));
+}
+END_TEST
+
+START_TEST(references_and_labels_are_no_passwords)
+{
+	static const char *const lines[] = {
+		"existingSecret: pg15auth",
+		"existingSecretKey: s3Password",
+		"tlsSecret: \"k8s-tls-v2-cert\"",
+		"secretName: pg15-auth",
+		"secret = \"env(S3_SECRET)\"",
+		"login.password=Contrase\\u00f1a",
+		"login.password=\\u5bc6\\u7801\\u81f3\\u5c118",
+		"\"password\": \"密码至少8位a\"",
+		"\"gtoken\": \"7.0.0-rc1\"",
+		"db: { password: s3Password, user: a }",
+		"<password>${env.S3_PASSWORD}</password>",
+		"password: \"a{{s3.password}}\"",
+		"- name: DB_PASSWORD\n  valueFrom: { secretKeyRef: { name: pg15-auth } }",
+	};
+
+	for (size_t i = 0; i < COUNT(lines); i++)
+		ck_assert_msg(!is_secret("values.yml", lines[i]), "%s", lines[i]);
+}
+END_TEST
+
+static bool is_added(const char *before, const char *after)
+{
+	test_write("a.yml", after);
+	return secret_added_to_file(AT_FDCWD, "a.yml", span_of(before));
+}
+
+START_TEST(a_secret_is_new_unless_the_earlier_version_has_it)
+{
+	static const char *const forms[][2] = {
+		{ "ghp_" FILLER, "\n" },
+		{ "password: " PASSWORD, "\n" },
+		{ "pg://app:" PASSWORD, "@db/app\n" },
+		{ "-----BEGIN RSA PRIVATE "
+		  "KEY-----\n" FILLER "\n" FILLER,
+		  "\n-----END RSA PRIVATE KEY-----\n" },
+	};
+
+	for (size_t i = 0; i < COUNT(forms); i++) {
+		g_autofree char *one = g_strconcat(forms[i][0], "1", forms[i][1], NULL);
+		g_autofree char *other = g_strconcat(forms[i][0], "2", forms[i][1], NULL);
+		g_autofree char *edited = g_strconcat("first\n", one, "last\n", NULL);
+		g_autofree char *both = g_strconcat(one, other, NULL);
+		ck_assert_msg(!is_added(one, edited), "%s", one);
+		ck_assert_msg(is_added(one, other), "%s", one);
+		ck_assert_msg(is_added(one, both), "%s", one);
+	}
+}
+END_TEST
+
 static bool is_masked(const char *name, const char *value, const char *part)
 {
 	g_setenv(name, value, TRUE);
@@ -205,6 +275,9 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, urls_that_let_one_in);
 	tcase_add_test(tests, a_password_in_a_settings_file);
 	tcase_add_test(tests, code_tests_and_placeholders_hold_no_password);
+	tcase_add_test(tests, passwords_in_other_forms_of_settings);
+	tcase_add_test(tests, references_and_labels_are_no_passwords);
+	tcase_add_test(tests, a_secret_is_new_unless_the_earlier_version_has_it);
 	tcase_add_test(tests, the_secret_part_of_a_value_is_masked);
 	tcase_add_test(tests, other_spellings_of_a_value_are_masked);
 	tcase_add_test(tests, a_name_is_no_secret);
