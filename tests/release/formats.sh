@@ -229,6 +229,18 @@ test_a_proposed_setup_still_reaches_less_than_a_persons_own() {
 	has "$(dshboard log T-2)" "it reaches only the project's registries"
 }
 
+test_a_rename_and_an_edit_that_was_held_back() {
+	project
+	state=$XDG_STATE_HOME/dshboard/ws-$(short_hash "$(pwd -P)")
+	mkdir -p .dsh "$state/plans/open"
+	cp "$stored/held-back-edit/tasks.json" .dsh
+	cp "$stored"/held-back-edit/P-1.* "$state/plans/open"
+	chmod -R u+w .dsh "$state"
+	exits 0 dshboard result T-1
+	has "$said" 'R old -> new +1 -0'
+	has "$said" 'checked with the committed version of app.yml'
+}
+
 test_issues_and_a_pull_request() {
 	# shellcheck source=tests/sync/forge.sh
 	. "$DSH_SOURCE/tests/sync/forge.sh"

@@ -249,6 +249,23 @@ store_proposed_setup() {
 	cp .dsh/tasks.json "$(state_folder)/preparation.json" "$(state_folder)"/plans/open/P-1.* "$1"
 }
 
+# store_held_back_edit FOLDER: a third workspace, whose T-1 renames a file and was checked without
+# an edit that holds a secret. It is apart, since that edit would be in all later results.
+store_held_back_edit() {
+	mkdir "$1" "$T/held-back"
+	cd "$T/held-back" || exit
+	export XDG_STATE_HOME="$T/held-back-state"
+	git init -q -b main
+	seq 9 >old
+	: >app.yml
+	git add .
+	git -c user.name=Tester -c user.email=tester@example.invalid commit -qm First
+	echo 'password: Xk29fmq0Lp3zz' >app.yml
+	echo 'tasks: [{ id: a, run: mv old new; echo 10 >>new, writeScopes: [old, new], verify: ["true"] }]' | approved
+	exits 4 dshboard run
+	cp .dsh/tasks.json "$(state_folder)"/plans/open/P-1.* "$1"
+}
+
 set -eu
 folder=$(realpath "$1")
 enter_scratch "${TMPDIR:-/tmp}/tmp.XXXXXXXXXX"
@@ -268,3 +285,4 @@ make_archive
 make_trust
 copy_to "$folder"
 store_proposed_setup "$folder/proposed-setup"
+store_held_back_edit "$folder/held-back-edit"
