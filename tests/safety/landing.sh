@@ -67,6 +67,47 @@ test_what_was_private_is_so_again_after_an_undo() {
 	is "$(modes)" "$before"
 }
 
+test_what_is_renamed_stays_as_private() {
+	project
+	umask 022
+	mkdir -p closed/inner
+	seq 50 >private
+	seq 100 150 >open
+	seq 200 250 >closed/inner/file
+	seq 300 350 >closed/leaves
+	chmod 600 private
+	chmod 700 closed
+	git add . && git commit -qm More
+	modes() { stat -c %a "$@" | xargs; }
+	writes 'mv private p; echo 51 >>p; mv open o; mv closed/leaves src; mkdir new; mv closed new/c; echo x >n'
+	dshboard accept "$id"
+	is "$(modes p src/leaves new/c), $(modes o n new new/c/inner new/c/inner/file)" \
+		'600 600 700, 644 644 755 755 644'
+	dshboard undo
+	is "$(modes private closed open)" '600 700 644'
+	dshboard redo
+	is "$(modes p src/leaves new/c o)" '600 600 700 644'
+}
+
+test_a_rename_is_listed_and_dropped_as_one_change() {
+	project
+	seq 50 >old
+	seq 100 150 >other
+	git add . && git commit -qm More
+	writes 'mkdir to; mv old to/new; echo 51 >>to/new; mv other another; echo more >>a.txt'
+	has "$(dshboard result "$id")" 'R old -> to/new +1 -0'
+	is "$(result '.files[] | select(.path == "to/new") | [.status, .added, .renamed.from] | join(" ")')" 'A 51 old'
+	# With another base the plan's changes are counted anew, and then read from where they are kept.
+	echo mine >mine
+	for _ in counted kept; do
+		has "$(dshboard result "$plan")" '3 files +2 -0'
+	done
+	exits 0 dshboard drop "$id" ./to
+	is "$(changes)" 'M a.txt, A another, D other'
+	exits 0 dshboard drop "$id" another
+	is "$(changes)" 'M a.txt'
+}
+
 test_folders_and_links_take_each_others_places() {
 	project
 	umask 022

@@ -271,6 +271,68 @@ test_a_file_with_a_committed_token_keeps_its_edits() {
 	echo edited >>fixture
 	printf '%s\nedited\n' "$token" >long
 	passes 'grep edited fixture; grep edited long'
+	echo "${token}2" >>fixture
+	passes 'test "$(wc -l <fixture)" = 1'
+}
+
+test_a_result_names_what_was_checked_as_committed() {
+	project
+	placeholder
+	fill_in
+	git update-index --skip-worktree app.js
+	writes 'echo more >>a.txt' 'verify: ["grep TODO app.js"]'
+	for shown in "$id" "$plan"; do
+		is "$(dshboard result "$shown" --json | jq -c '[.checkedAsCommitted, .uncommitted]')" '[["app.js"],[]]'
+		has "$(dshboard result "$shown")" 'checked with the committed version of app.js, since yours holds a secret'
+	done
+	open_term 100 30 dshboard
+	shows 'Press i to'
+	keys i
+	shows 'Checked with the committed version of app.js'
+	exits 0 dshboard accept "$id"
+	has "$said" 'it was checked with the committed version of app.js'
+}
+
+test_a_renamed_file_takes_no_new_secret_along() {
+	project
+	echo 'port: 80' >src/small
+	seq 100 >src/long
+	seq 200 300 >outside
+	echo TODO >src/unlike
+	commit_all
+	mkdir src/.dsh
+	: >src/.dsh/config.yaml
+	cd src || die 'no folder'
+	git mv small staged
+	git mv ../outside inside
+	mv long intended
+	echo "$token" | tee -a staged inside >>intended
+	git add -u .. ':!long'
+	git add -N intended
+	echo plain >new
+	git add new
+	echo "$token" >>new
+	sees_none='test -z "$(grep -rl "gh[p]_" .; git grep --cached "gh[p]_")"'
+	passes "$sees_none; grep port staged; grep 250 inside; grep 50 intended; test ! -e new"
+	git mv unlike replaced
+	echo "$token" >replaced
+	git add replaced
+	passes "$sees_none"
+	logged "$id" 'as secrets: new, replaced;'
+}
+
+test_a_tracked_hard_link_to_a_secret_stays_out() {
+	project
+	echo .env >.gitignore
+	echo A=1 >.env.test
+	commit_all
+	echo hidden >.env
+	ln -f .env a.txt
+	# A second name elsewhere does not make a tracked file's edits secret.
+	ln .env.test "$T/backup"
+	echo B=2 >>.env.test
+	passes 'test -z "$(grep -rl "hidde[n]" .)"; test -e a.txt; grep B=2 .env.test'
+	logged "$id" 'committed version of a.txt,'
 }
 
 test_copy_ignored_lets_an_uncommitted_secret_in() {

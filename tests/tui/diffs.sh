@@ -67,6 +67,27 @@ test_a_tab_in_place_of_spaces_is_shown() {
 	shows '+    kept two'
 }
 
+test_what_has_no_shape_is_shown_and_scrolling_ends_with_the_longest_line() {
+	changed "printf '\357\273\277b\ncaf\351\nad\342\200\213min\n%048dEND\n' 0 >a.txt"
+	open_diff 80 50
+	shows '+\ufeffb'
+	shows '+caf\xe9'
+	shows '+ad\u200bmin'
+	keys l l l l l h
+	shows "+$(printf %024d 0)END"
+}
+
+test_a_renamed_file_is_dropped_whole_by_key() {
+	changed 'mv a.txt aa.txt; echo more >>b.txt'
+	open_diff
+	shows 'aa.txt · 1 of 2'
+	keys D
+	shows 'Drop aa.txt'
+	keys y
+	shows 'b.txt · 1 of 1'
+	is "$(dshboard result T-1 --json | jq -c '[.files[].path]')" '["b.txt"]'
+}
+
 test_a_tick_lasts_as_long_as_its_change() {
 	changed "sed -i 's/ 2\$/ two/; s/ 29/ last/' a.txt b.txt"
 	open_diff 160 30
