@@ -132,7 +132,7 @@ static void log_secret_files(const struct attempt *attempt)
 
 	if (left_out)
 		log_print(attempt->work.log, LOG_NOTICE,
-			  "left out of the copy as secrets: %s; to let one in, track it in git or "
+			  "left out of the copy as secrets: %s; to let one in, commit it or "
 			  "name it in copyIgnored",
 			  left_out);
 	if (edited)

@@ -147,7 +147,7 @@ test_untracked_secrets_are_left_out_and_named() {
 	is "$(tool_results | cut -d: -f1 | sort | xargs)" \
 		'.env.example .env.test credentials.py id_ed25519_github.pub token.c tokenizer.json'
 	names='.env-prod, .env~, credentials.toml, id_ed25519_github, notes.txt, src/deploy, token.json'
-	logged "$id" "$names; to let one in, track it in git or name it in copyIgnored"
+	logged "$id" "$names; to let one in, commit it or name it in copyIgnored"
 	has "$(requests '.[0].body.messages[0].content')" "$names"
 }
 
