@@ -109,6 +109,34 @@ test_a_source_that_another_includes() {
 	is_warm main.c
 }
 
+test_a_source_that_a_flag_or_brackets_include() {
+	built <<-'EOF'
+	out/prog: FLAGS += -include words/one.txt
+	out/prog: main.c
+	> mkdir -p out; cat $$(sed 's/.*["<]\(.*\)[">]/\1/' $<) $(word 2,$(FLAGS)) >$@; chmod +x $@
+	EOF
+	echo '#include <part.c>' >main.c
+	make -sB >/dev/null
+	breaks part.c
+	checked 'echo bad >words/one.txt'
+	is "$(verdict)" false
+}
+
+test_a_library_that_another_rule_builds() {
+	built <<-'EOF'
+	out/prog: | out/libwords.a out/other
+	> : -Lout -lwords; cat $(firstword $|) >$@
+	out/libwords.a: out/one.o
+	> cp $< $@
+	out/%.o: words/%.txt
+	> mkdir -p out; cp $< $@
+	out/other: a.txt
+	> mkdir -p out; cp a.txt out/other
+	EOF
+	breaks words/one.txt
+	is_warm a.txt
+}
+
 test_an_input_that_the_user_changed_after_building() {
 	built <<-'EOF'
 	out/prog:

@@ -8,8 +8,11 @@
 
 #define MAX_MAKEFILE_BYTES ((size_t)4 << 20)
 
-/* The words after an include, or inside $(shell ...) or $(file ...). */
-#define READING "^[ \\t]*(?:-|s)?include[ \\t]+(.*)|\\$[({](?:shell|file)[ \\t]([^)}\\n]*)"
+/* The words after an include, after a compiler's -include, or inside $(shell ...) or $(file ...).
+ */
+#define READING                                                                                    \
+	"^[ \\t]*(?:-|s)?include[ \\t]+(.*)|[ \\t=]-include[ \\t]+(\\S+)|"                         \
+	"\\$[({](?:shell|file)[ \\t]([^)}\\n]*)"
 #define VARIABLE "\\$[({][^)}]*[)}]"
 
 struct build_files {

@@ -7,10 +7,11 @@
 #define MAX_NESTING 12
 #define MAX_EXPANDED_BYTES ((size_t)256 << 10)
 
-/* The groups are a name and its value. */
+/* The groups are a name and its value. An assignment may be for some targets only. */
 #define ASSIGNMENT                                                                                 \
 	"(?|^ *define[ \\t]+([\\w.-]+).*\\n((?s:.*?))^ *endef.*|"                                  \
-	"^[ \\t]*(?:(?:export|override)[ \\t]+)*([\\w.-]+)[ \\t]*[:+?!]*=[ \\t]*([^#\\n]*))"
+	"^(?:[^\\t:=#\\n][^:=#\\n]*:)?[ \\t]*(?:(?:export|override)[ \\t]+)*([\\w.-]+)[ "          \
+	"\\t]*[:+?!]*=[ \\t]*([^#\\n]*))"
 /* The groups are the targets, the prerequisites and the recipe, in which conditions may stand. */
 #define RULE                                                                                       \
 	"^(?!\\t)((?:(\\$[({](?:[^(){}\\n]|(?2))*[)}])|[^:=#\\n])++)::?+(?!=)([^;#\\n]*)"          \
@@ -161,10 +162,23 @@ char **makefile_words(const char *text)
 
 	for (char **piece = pieces; *piece; piece++) {
 		const char *word = without_prefixes(*piece);
-		if (word[strspn(word, "*.")])
+		if (g_str_has_prefix(word, "-l")) {
+			g_autofree char *library =
+				g_strconcat("lib", word + strlen("-l"), ".*", NULL);
+			g_strv_builder_add(words, library);
+		} else if (word[strspn(word, "*.")]) {
 			g_strv_builder_add(words, word);
+		}
 	}
 	return g_strv_builder_end(words);
+}
+
+static char *fetch_expanded(const struct makefiles *makefiles, const GMatchInfo *rule,
+			    enum rule_group group)
+{
+	g_autofree char *written = g_match_info_fetch(rule, (int)group);
+
+	return makefiles_expand(makefiles, written);
 }
 
 static void add_rules(const struct makefiles *makefiles, const char *path, const char *text)
@@ -174,10 +188,14 @@ static void add_rules(const struct makefiles *makefiles, const char *path, const
 
 	g_regex_match(pattern, text, 0, &match);
 	for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-		g_autofree char *written = g_match_info_fetch(match, GROUP_TARGETS);
-		g_autofree char *targets = makefiles_expand(makefiles, written);
+		g_autofree char *targets = fetch_expanded(makefiles, match, GROUP_TARGETS);
+		g_autofree char *needed = fetch_expanded(makefiles, match, GROUP_PREREQUISITES);
+		/* make ignores a change to a prerequisite that stands after a bar. */
+		needed[strcspn(needed, "|")] = '\0';
+		/* With an equals sign, the line only sets a variable for these targets. */
+		const char *prerequisites = strchr(needed, '=') ? "" : needed;
 		const struct make_rule rule = { path, makefile_words(targets),
-						g_match_info_fetch(match, GROUP_PREREQUISITES),
+						makefile_words(prerequisites),
 						g_match_info_fetch(match, GROUP_RECIPE) };
 		g_array_append_val(makefiles->rules, rule);
 	}
@@ -188,7 +206,7 @@ static void rule_clear(void *data)
 	struct make_rule *rule = data;
 
 	g_strfreev(rule->targets);
-	g_free(rule->prerequisites);
+	g_strfreev(rule->prerequisites);
 	g_free(rule->recipe);
 }
 

@@ -8,8 +8,8 @@
 
 struct make_rule {
 	const char *makefile;
-	char **targets;		      /* as makefile_words() gives them */
-	char *prerequisites, *recipe; /* as written; give them to makefiles_expand() */
+	char **targets, **prerequisites; /* as makefile_words() gives them */
+	char *recipe;			 /* as written; give it to makefiles_expand() */
 };
 
 struct makefiles {

@@ -9,7 +9,7 @@
 
 /* These name files or folders without reading them: some commands, and a compiler's search path. */
 #define NOT_READING                                                                                \
-	"(?:^|[;&|])[ \\t@+-]*(?:echo|printf|mkdir|rm|test)[ \\t][^;&|`(<\\n]*|^[ \\t]*#.*|"       \
+	"(?:^|[;&|])[ \\t@+-]*(?:echo|printf|mkdir|rm|test)[ \\t][^;&|`()<\\n]*|^[ \\t]*#.*|"      \
 	"\\s-(?:I|L|isystem|iquote)[ \\t]*\\S+"
 
 /* How much of a path a word of a makefile has to match. */
@@ -33,12 +33,10 @@ static GHashTable *words_new(void)
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-static void add_words(GHashTable *words, const char *expanded)
+static void add_words(GHashTable *words, char *const *added)
 {
-	g_auto(GStrv) found = makefile_words(expanded);
-
-	for (char **word = found; *word; word++)
-		g_hash_table_add(words, g_strdup(*word));
+	for (; *added; added++)
+		g_hash_table_add(words, g_strdup(*added));
 }
 
 /* A makefile is run from a folder that we do not know, so any end of the path counts. */
@@ -157,12 +155,13 @@ static GHashTable *find_read(const struct input_search *search, const struct mak
 	g_autofree char *recipe = makefiles_expand(search->makefiles, rule->recipe);
 	g_autofree char *reading =
 		g_regex_replace_literal(search->not_reading, recipe, -1, 0, " ", 0, NULL);
+	g_auto(GStrv) words = makefile_words(reading);
 	g_autoptr(GPtrArray) scripts = g_ptr_array_new();
 	GHashTable *read = words_new();
 	GHashTableIter iter;
 	void *word;
 
-	add_words(read, reading);
+	add_words(read, words);
 	add_scripts(search, scripts, read);
 	add_scripts(search, scripts, listed);
 	mentions_add_helpers(search->mentions, scripts, "cSources");
@@ -171,6 +170,8 @@ static GHashTable *find_read(const struct input_search *search, const struct mak
 	g_hash_table_iter_init(&iter, listed);
 	while (g_hash_table_iter_next(&iter, &word, NULL))
 		g_hash_table_remove(read, word);
+	for (char **target = rule->targets; *target; target++)
+		g_hash_table_remove(read, *target);
 	return read;
 }
 
@@ -226,8 +227,11 @@ static const char *find_quoted_in(const struct survey *survey, const char *sourc
 
 	for (guint i = 0; i < paths->len; i++) {
 		const char *path = paths->pdata[i];
-		g_autofree char *ending = g_strconcat(file_name(path), "\"", NULL);
-		if (!text_is(path, source) && text_mentions(text, ending))
+		g_autofree char *quoted = g_strconcat(file_name(path), "\"", NULL);
+		g_autofree char *bracketed = g_strconcat(file_name(path), ">", NULL);
+		if (text_is(path, source))
+			continue;
+		if (text_mentions(text, quoted) || text_mentions(text, bracketed))
 			return path;
 	}
 	return NULL;
@@ -242,10 +246,15 @@ static const char *find_quoted_by_a_source(const struct input_search *search,
 	const char *quoted = NULL;
 
 	for (guint i = 0; i < paths->len; i++) {
-		if (!may_be_missed_by_compiler(survey, paths->pdata[i]))
+		const char *name = file_name(paths->pdata[i]);
+		/* A program's messages often hold its own name. */
+		if (is_within_outputs(search, paths->pdata[i]) &&
+		    !ignored_name_is("cSources", name))
+			continue;
+		if (!may_be_missed_by_compiler(survey, name))
 			continue;
 		g_ptr_array_add(missed, paths->pdata[i]);
-		g_string_append_printf(endings, "%s\"\n", file_name(paths->pdata[i]));
+		g_string_append_printf(endings, "%s\"\n%s>\n", name, name);
 	}
 	if (missed->len == 0 || survey->compiled->len == 0)
 		return NULL;
@@ -257,6 +266,91 @@ static const char *find_quoted_by_a_source(const struct input_search *search,
 		if (ignored_name_is("cSources", path) && may_have_been_compiled(search, path))
 			quoted = find_quoted_in(survey, path, missed);
 	return quoted;
+}
+
+/* The changed files, and the old outputs that make builds again because of them. */
+struct changes {
+	GPtrArray *paths;   /* it owns them */
+	GHashTable *causes; /* by path: the changed file that it comes from */
+};
+
+static void changes_clear(struct changes *changes)
+{
+	g_hash_table_unref(changes->causes);
+	g_ptr_array_unref(changes->paths);
+}
+AUTOCLEAR(Changes, changes, changes_clear)
+
+static void add_change(const struct changes *changes, const char *path, const char *cause)
+{
+	if (g_hash_table_contains(changes->causes, path))
+		return;
+
+	char *own = g_strdup(path);
+	g_ptr_array_add(changes->paths, own);
+	g_hash_table_insert(changes->causes, own, (char *)cause);
+}
+
+/* `target` is made from `path`, by a rule in the folder of `neighbour`. It may be a pattern. */
+static void add_rebuilt(const struct input_search *search, const struct changes *changes,
+			const char *neighbour, const char *target, const char *path)
+{
+	g_autofree char *stem = file_stem(path);
+	g_autoptr(GString) output = g_string_new(target);
+
+	g_string_replace(output, "*", stem, 1);
+	if (!is_within_outputs(search, output->str))
+		g_string_prepend_len(output, neighbour, file_name(neighbour) - neighbour);
+	if (is_within_outputs(search, output->str))
+		add_change(changes, output->str, g_hash_table_lookup(changes->causes, path));
+}
+
+/* A bare name in one folder's Makefile does not mean the file of that name in another folder. */
+static bool is_prerequisite(const struct make_rule *rule, const char *path)
+{
+	const size_t folder_len = (size_t)(file_name(rule->makefile) - rule->makefile);
+	const bool is_near = !g_str_has_suffix(rule->makefile, "akefile") ||
+			     strncmp(path, rule->makefile, folder_len) == 0;
+
+	for (char **word = rule->prerequisites; *word; word++)
+		if ((is_near || strchr(*word, '/')) && word_matches(*word, path, REACH_FILE))
+			return true;
+	return false;
+}
+
+static struct changes follow_changes(const struct input_search *search, const GPtrArray *changed)
+{
+	const struct changes changes = { g_ptr_array_new_with_free_func(g_free),
+					 g_hash_table_new(g_str_hash, g_str_equal) };
+
+	for (guint i = 0; i < changed->len; i++)
+		add_change(&changes, changed->pdata[i], changed->pdata[i]);
+	for (guint i = 0; i < changes.paths->len; i++) {
+		const char *path = changes.paths->pdata[i];
+		/* make has this rule built in. */
+		if (ignored_name_is("cSources", path))
+			add_rebuilt(search, &changes, path, "*.o", path);
+		for (guint j = 0; j < search->makefiles->rules->len; j++) {
+			const struct make_rule *rule = makefiles_rule(search->makefiles, j);
+			if (!is_prerequisite(rule, path))
+				continue;
+			for (char **target = rule->targets; *target; target++)
+				add_rebuilt(search, &changes, rule->makefile, *target, path);
+		}
+	}
+	return changes;
+}
+
+static const char *find_unlisted(const struct input_search *search, const struct sources *sources,
+				 const GPtrArray *paths)
+{
+	for (guint i = 0; i < search->makefiles->rules->len; i++) {
+		const char *unlisted =
+			find_unlisted_in_rule(search, makefiles_rule(search->makefiles, i), paths);
+		if (unlisted)
+			return unlisted;
+	}
+	return find_quoted_by_a_source(search, sources, paths);
 }
 
 static GHashTable *collect_outputs(const struct survey *survey)
@@ -278,13 +372,10 @@ static GHashTable *collect_prerequisites(const struct makefiles *makefiles)
 
 	for (guint i = 0; i < makefiles->rules->len; i++) {
 		const struct make_rule *rule = makefiles_rule(makefiles, i);
-		g_autofree char *prerequisites = makefiles_expand(makefiles, rule->prerequisites);
-		/* make ignores a change to a prerequisite that stands after a bar. */
-		prerequisites[strcspn(prerequisites, "|")] = '\0';
 		for (char **target = rule->targets; *target; target++) {
 			if (!g_hash_table_contains(listed, *target))
 				g_hash_table_insert(listed, *target, words_new());
-			add_words(g_hash_table_lookup(listed, *target), prerequisites);
+			add_words(g_hash_table_lookup(listed, *target), rule->prerequisites);
 		}
 	}
 	return listed;
@@ -311,12 +402,8 @@ const char *unlisted_inputs_find(const struct survey *survey, const struct sourc
 	g_autoptr(GHashTable) listed = collect_prerequisites(&makefiles);
 	const struct input_search search = { survey,	  &makefiles, &mentions,
 					     not_reading, outputs,    listed };
+	g_auto(Changes) changes = follow_changes(&search, paths);
+	const char *unlisted = find_unlisted(&search, sources, changes.paths);
 
-	for (guint i = 0; i < makefiles.rules->len; i++) {
-		const char *unlisted =
-			find_unlisted_in_rule(&search, makefiles_rule(&makefiles, i), paths);
-		if (unlisted)
-			return unlisted;
-	}
-	return find_quoted_by_a_source(&search, sources, paths);
+	return unlisted ? g_hash_table_lookup(changes.causes, unlisted) : NULL;
 }

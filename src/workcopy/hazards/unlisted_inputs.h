@@ -5,6 +5,8 @@
  * - what a recipe names, by itself, by a wildcard or by its folder;
  * - what the scripts of a rule name or import; and
  * - what a C source names in quotes, as in #include "table.c", unless the compiler lists that.
+ *
+ * A file counts too if make builds one of these from it, such as the library of another folder.
  */
 #pragma once
 
