@@ -13,6 +13,10 @@ test_undoing_a_removal_needs_no_second_look() {
 	echo 'tasks: [{ id: a, run: "true" }, { id: b, run: "true" }, { id: c, run: "true" }]' | approved
 	dshboard rm T-1 && dshboard undo && dshboard rm T-2
 	exits 0 dshboard approve P-1
+	for look in result diff; do
+		exits 1 dshboard "$look" P-1
+		has "$said" 'P-1 has no result that waits in review'
+	done
 }
 
 test_an_unseen_round_is_not_accepted() {

@@ -137,7 +137,7 @@ bool diff_run(const struct session *session, const cJSON *args, struct reply *re
 	if (names_plan_results(&ref))
 		return diff_of_plan(session, ref.open_plan->run, args, reply, err);
 
-	const struct job *job = decide_find(ref.open_plan, ref.job, err);
+	const struct job *job = plan_results_find_job(&ref, err);
 	if (!job)
 		return false;
 	if (!job->results || !job_result_tree(job)) {

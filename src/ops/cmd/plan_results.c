@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ops/viewing.h"
 #include "plan/whole/waiting.h"
+#include "run/decisions.h"
 #include "review/whole/plan_evidence.h"
 
 /* The plan's own id names what was shown for its approval. */
@@ -13,6 +14,17 @@ bool names_plan_results(const struct job_ref *ref)
 	const struct run *run = ref->open_plan->run;
 
 	return text_is(ref->job, run->id) && !run->problem && whole_is_waiting(run);
+}
+
+const struct job *plan_results_find_job(const struct job_ref *ref, GError **err)
+{
+	const struct run *run = ref->open_plan->run;
+
+	if (text_is(ref->job, run->id) && run->made && !run->problem && !run_find(run, run->id))
+		return fail_null(err, ERR_FAILED,
+				 "%s has no result that waits in review; name one of its tasks",
+				 run->id);
+	return decide_find(ref->open_plan, ref->job, err);
 }
 
 void plan_results_note_shown(const struct session *session, const struct run *run)

@@ -5,6 +5,8 @@
 
 /* Whether `ref` names such a plan, and not a job. */
 bool names_plan_results(const struct job_ref *ref);
+/* Where it does not: the job whose result is meant, which for a plan's id is the planner. */
+const struct job *plan_results_find_job(const struct job_ref *ref, GError **err);
 
 /* Notes that the session was shown all of the plan's results as they are now. */
 void plan_results_note_shown(const struct session *session, const struct run *run);

@@ -52,7 +52,7 @@ static bool result(const struct session *session, const cJSON *args, struct repl
 	if (names_plan_results(&ref))
 		return plan_results_show(session, &ref, args, reply, err);
 
-	const struct job *job = decide_find(ref.open_plan, ref.job, err);
+	const struct job *job = plan_results_find_job(&ref, err);
 	if (!job)
 		return false;
 	if (!job->result)
