@@ -84,6 +84,15 @@ static void add_unseen_deletions(const struct shadow_repo *repo, struct landing_
 	}
 }
 
+static bool refuse_secret_edit(const char *path, GError **err)
+{
+	return fail(err, ERR_CONFLICT,
+		    "it changes %s, in which you have a secret that is not committed; drop that "
+		    "file, take the secret out until you have accepted, or name the file in "
+		    "copyIgnored, which shows it to workers",
+		    path);
+}
+
 /* A plan that was made from the committed version of such a file would overwrite the user's. */
 static bool check_keeps_secret_edits(const struct shadow_repo *repo,
 				     const struct file_changes *changes, GError **err)
@@ -92,14 +101,9 @@ static bool check_keeps_secret_edits(const struct shadow_repo *repo,
 
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
-		if (!g_hash_table_contains(edited, change->path) ||
-		    holds_blob(repo->workspace->root, change->path, change->old_blob))
-			continue;
-		return fail(err, ERR_CONFLICT,
-			    "it changes %s, in which you have a secret that is not committed; drop "
-			    "that file, take the secret out until you have accepted, or name the "
-			    "file in copyIgnored, which shows it to workers",
-			    change->path);
+		if (g_hash_table_contains(edited, change->path) &&
+		    !holds_blob(repo->workspace->root, change->path, change->old_blob))
+			return refuse_secret_edit(change->path, err);
 	}
 	return true;
 }
@@ -135,17 +139,51 @@ static char *with_users_file(const struct shadow_repo *repo, const char *tree, c
 	return shadow_put_file(repo, tree, path, mode, span_of_bytes(content), err);
 }
 
-/* Returns a snapshot in which the files of `changes` have the user's uncommitted secrets too. */
-static char *snapshot_to_merge_into(const struct shadow_repo *repo,
-				    const struct file_changes *changes, GError **err)
+/* A changed file that is missing from the checkout may have been renamed to `path`. */
+static bool may_reach(const char *root, const struct file_changes *changes, const char *path)
 {
-	char *tree = shadow_snapshot_locked(repo, err);
-	g_autoptr(GHashTable) edited = secret_edits_recall(repo);
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_change *change = &changes->items[i];
+		g_autofree char *full = g_build_filename(root, change->path, NULL);
+		if (text_is(change->path, path) ||
+		    (change->kind != FILE_ADDED && !file_exists(full)))
+			return true;
+	}
+	return false;
+}
 
-	for (guint i = 0; tree && i < changes->count; i++)
-		if (g_hash_table_contains(edited, changes->items[i].path))
-			text_take(&tree, with_users_file(repo, tree, changes->items[i].path, err));
-	return tree;
+/* Returns `tree` with the user's uncommitted secrets in the files that the changes may reach. */
+static char *with_secret_edits(const struct shadow_repo *repo, const char *tree,
+			       const struct file_changes *changes, GError **err)
+{
+	g_auto(GStrv) edited = secret_edits_list(repo);
+	char *whole = g_strdup(tree);
+
+	for (char **path = edited; whole && path && *path; path++)
+		if (may_reach(repo->workspace->root, changes, *path))
+			text_take(&whole, with_users_file(repo, whole, *path, err));
+	return whole;
+}
+
+bool checkout_check_held_back(const struct shadow_repo *repo, const struct landing_plan *plan,
+			      const char *base, const char *tree, GError **err)
+{
+	g_autofree char *users = with_secret_edits(repo, plan->to, plan->accepted, err);
+	g_auto(MergeResult) merge = { 0 };
+
+	if (!users)
+		return false;
+	if (text_is(users, plan->to))
+		return true;
+	if (!shadow_merge(repo, base, users, tree, &merge, err))
+		return false;
+
+	g_autoptr(FileChanges) missing = shadow_changes_uncounted(repo, users, merge.tree, err);
+	g_autoptr(GHashTable) edited = secret_edits_recall(repo);
+	for (guint i = 0; missing && i < missing->count; i++)
+		if (g_hash_table_contains(edited, missing->items[i].path))
+			return refuse_secret_edit(missing->items[i].path, err);
+	return missing != NULL;
 }
 
 bool checkout_plan(const struct shadow_repo *repo, const char *base, const char *tree,
@@ -157,7 +195,10 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 					       shadow_changes_uncounted(repo, base, tree, err) };
 	if (!plan->accepted)
 		return false;
-	plan->from = snapshot_to_merge_into(repo, plan->accepted, err);
+	g_autofree char *snapshot = shadow_snapshot_locked(repo, err);
+	if (!snapshot)
+		return false;
+	plan->from = with_secret_edits(repo, snapshot, plan->accepted, err);
 	if (!plan->from || !shadow_merge(repo, base, plan->from, tree, &merge, err))
 		return false;
 	plan->conflicts = merge.conflicts != NULL;

@@ -26,6 +26,13 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 /* The last step of that, for a plan that is filled in: it deals with what no snapshot holds. */
 bool checkout_fit_plan(const struct shadow_repo *repo, struct landing_plan *plan, GError **err);
 /*
+ * For a plan that was made from a snapshot, in which a file with an uncommitted secret stands as it
+ * is committed. ERR_CONFLICT if the user's own version lacks a part of the change from `base` to
+ * `tree`, which the plan would take for made already.
+ */
+bool checkout_check_held_back(const struct shadow_repo *repo, const struct landing_plan *plan,
+			      const char *base, const char *tree, GError **err);
+/*
  * Replaces each file atomically, and fails at one that has changed since the plan or is open for
  * writing. After a failure or a kill, planning again gives what is left.
  */

@@ -293,6 +293,25 @@ test_a_result_names_what_was_checked_as_committed() {
 	has "$said" 'it was checked with the committed version of app.js'
 }
 
+test_undo_and_redo_go_by_the_users_version_of_a_held_back_file() {
+	project
+	seq 30 >list
+	commit_all
+	writes 'sed -i 1s/1/new/ list'
+	dshboard accept "$id"
+	echo "$token" >>list
+	git mv list moved
+	dshboard undo
+	is "$(head -n 1 moved)" 1
+	exits 3 dshboard redo
+	has "$said" 'it changes moved, in which you have a secret'
+	git mv moved list
+	exits 3 dshboard redo
+	has "$said" 'it changes list, in which you have a secret'
+	sed -i 1s/1/new/ list
+	has "$(dshboard redo)" 'it changes nothing'
+}
+
 test_a_renamed_file_takes_no_new_secret_along() {
 	project
 	echo 'port: 80' >src/small

@@ -188,7 +188,14 @@ static bool plan_landing(struct open_plan *open_plan, const struct shadow_repo *
 	plan->from = shadow_snapshot_locked(repo, err);
 	if (!plan->from || !planned_merge(planned, repo, order, "the checkout", err))
 		return false;
-	return checkout_fit_plan(repo, plan, err) && check_keeps_edits(repo, order, plan, err);
+	if (!checkout_fit_plan(repo, plan, err))
+		return false;
+	for (guint i = 0; i < planned->writers->len; i++) {
+		const struct job *job = planned->writers->pdata[i];
+		if (!checkout_check_held_back(repo, plan, job->base, job->tree, err))
+			return false;
+	}
+	return check_keeps_edits(repo, order, plan, err);
 }
 
 static bool land(struct open_plan *open_plan, const struct shadow_repo *repo,
