@@ -1,5 +1,6 @@
 #include "tui/conflicts.h"
 
+#include "plan/edits.h"
 #include "review/conflicts/conflicts.h"
 #include "tui/keys.h"
 #include "tui/selection.h"
@@ -106,10 +107,13 @@ char *known_conflicts_advise(const struct app *app, const struct run *run, const
 {
 	g_autofree char *text = known_conflicts_describe(app, run, job);
 	g_autofree char *key = keys_label(app, "resolve");
+	const struct job *to_merge = conflicts_job_to_merge(conflicts_of(app, run, job), run, job);
 
 	if (!text)
 		return NULL;
-	if (conflicts_with_checkout(conflicts_of(app, run, job)))
+	if (to_merge && job_is_merged_by_hand(to_merge))
+		return g_strdup_printf("It %s. Press %s to merge it by hand.", text, key);
+	if (to_merge)
 		return g_strdup_printf("It %s. Press %s to have its worker merge.", text, key);
 	return g_strdup_printf("It %s. Once one is in the checkout, %s has the other merged.", text,
 			       key);

@@ -6,6 +6,10 @@
 
 #include <unistd.h>
 
+#define MAX_SEARCHED ((size_t)16 << 20) /* bytes of a file */
+/* Our merges label each side with the id of a commit. */
+#define MARKER "^(<{7}|>{7}) [0-9a-f]{40}"
+
 /* Writes one of the repository's own files, unless it has this content already. */
 static bool ensure_file(const struct shadow_repo *repo, const char *name, const char *content,
 			GError **err)
@@ -249,6 +253,13 @@ bool shadow_merge(const struct shadow_repo *repo, const char *base, const char *
 	if (conflicted)
 		merge->conflicts = g_strjoinv(", ", lines + 1);
 	return true;
+}
+
+bool shadow_has_markers(const struct shadow_repo *repo, const char *tree, const char *path)
+{
+	g_autofree char *text = shadow_read(repo, tree, path, MAX_SEARCHED);
+
+	return text && g_regex_match_simple(MARKER, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
 void merge_result_clear(struct merge_result *merge)

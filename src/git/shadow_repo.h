@@ -64,6 +64,8 @@ bool shadow_merge(const struct shadow_repo *repo, const char *base, const char *
 		  const char *theirs, struct merge_result *merge, GError **err);
 void merge_result_clear(struct merge_result *merge);
 AUTOCLEAR(MergeResult, merge_result, merge_result_clear)
+/* Whether that file of the tree has the conflict markers of such a merge. */
+bool shadow_has_markers(const struct shadow_repo *repo, const char *tree, const char *path);
 
 /* A file that is text but for some NULs is not binary, here or in a patch. */
 struct file_changes *shadow_changes(const struct shadow_repo *repo, const char *from,

@@ -7,6 +7,18 @@ bool job_holds_edits(const struct job *job)
 	return job->has_edits && job->tree && !job->result_discarded;
 }
 
+bool job_is_merged_by_hand(const struct job *job)
+{
+	return job->spec->run && job_holds_edits(job);
+}
+
+const char *job_resolve_effect(const struct job *job)
+{
+	if (job_is_merged_by_hand(job))
+		return "lets you merge by hand";
+	return "has its worker merge";
+}
+
 bool edits_are_set_aside(const struct run *run, const struct job *task, int number)
 {
 	const struct job *try = tries_find(run, task, number);

@@ -8,6 +8,10 @@
 
 /* Whether the job's own work has edits that were neither accepted nor discarded. */
 bool job_holds_edits(const struct job *job);
+/* Whether a person resolves its conflicts, because its command would run again and lose edits. */
+bool job_is_merged_by_hand(const struct job *job);
+/* What 'resolve' does for the job, such as "has its worker merge". */
+const char *job_resolve_effect(const struct job *job);
 /* Whether this try of the task holds edits, and could be chosen in place of its result. */
 bool edits_are_set_aside(const struct run *run, const struct job *task, int number);
 /* The task if it holds edits, or else such a try; or NULL. */

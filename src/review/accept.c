@@ -3,6 +3,7 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "forge/binding.h"
+#include "plan/edits.h"
 #include "plan/pull/job_pull.h"
 #include "plan/stack/stack.h"
 #include "review/edit_result.h"
@@ -186,13 +187,18 @@ static void advise_on_conflict(const struct run *run, const struct shadow_repo *
 			       const struct planned_landing *planned, GError **err)
 {
 	g_autoptr(GError) conflict = g_steal_pointer(err);
-	const char *advice = "rejecting it lets the worker merge";
+	/* The merges stopped at the job that conflicts. */
+	const struct job *job = planned->jobs->pdata[planned->trees->len];
+	g_autofree char *resolve = g_strdup_printf("'resolve' %s", job_resolve_effect(job));
+	const char *advice =
+		job_is_merged_by_hand(job) ? resolve : "rejecting it lets the worker merge";
+	g_autofree char *after_pull = g_strconcat("once you have pulled, ", advice, NULL);
 	const bool is_for_worker = target_conflict_is_for_worker(repo, run, order, planned);
 
 	if (is_for_worker && order->target.kind == LANDING_IN_CHECKOUT)
-		advice = "'resolve' has its worker merge";
+		advice = resolve;
 	else if (!is_for_worker && order->target.for_pull)
-		advice = "once you have pulled, rejecting it lets the worker merge";
+		advice = after_pull;
 	else if (!is_for_worker)
 		advice = "its worker starts from other files, so accept it to a new branch, and "
 			 "merge that with git";

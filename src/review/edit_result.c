@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "git/drop_hunk.h"
+#include "plan/stack/stack.h"
 #include "plan/whole/waiting.h"
+#include "review/merge_results.h"
 #include "review/start_tree.h"
 #include "run/decisions.h"
 #include "run/diffs/kept.h"
@@ -14,6 +16,10 @@
 
 #define SHELL_SUFFIX "+shell-" /* follows the opened folder's name; an escaped id has no plus */
 #define SHELL_COPY "copy"
+/* An opened folder has this part once a merge has left conflicts in its files. */
+#define PART_CONFLICTED "conflicted"
+/* This part, with the id of a result's base, holds the tree that the files were moved onto. */
+#define PART_NEW_BASE "base-"
 
 struct job *result_edit_find(const struct open_plan *open_plan, const char *id, GError **err)
 {
@@ -105,6 +111,26 @@ static char *collect_edits(const struct open_plan *open_plan, const struct shado
 	return g_steal_pointer(&tree);
 }
 
+/* Gives the opened folder the files of a merge, with any conflicts for the person to resolve. */
+static bool put_merge(const struct shadow_repo *repo, const char *path,
+		      const struct merge_result *merge, GError **err)
+{
+	g_autofree char *mark = files_part(path, PART_CONFLICTED);
+
+	if (merge->conflicts && !file_save(mark, span_of(""), FILE_DURABLE, err))
+		return false;
+	return files_check_out(repo, path, merge->tree, err);
+}
+
+static bool ask_to_resolve(const char *path, const struct job *job, const char *cause,
+			   const char *conflicts, GError **err)
+{
+	return fail(err, ERR_CONFLICT,
+		    "%s/files %s; resolve the conflict markers in %s, and then run 'dshboard open "
+		    "%s --done'",
+		    path, cause, conflicts, job->id);
+}
+
 /* Makes the change from one tree to another in the opened folder, which it opens if need be. */
 static bool add_edits(const struct open_plan *open_plan, const struct shadow_repo *repo,
 		      const struct job *job, const char *from, const char *to,
@@ -121,7 +147,7 @@ static bool add_edits(const struct open_plan *open_plan, const struct shadow_rep
 	g_autofree char *present = collect_edits(open_plan, repo, job, origin, err);
 	if (!present || !shadow_merge(repo, from, present, to, merge, err))
 		return false;
-	return files_check_out(repo, path, merge->tree, err);
+	return put_merge(repo, path, merge, err);
 }
 
 /* A shell's folder is removed only once its edits are in the opened one. */
@@ -149,10 +175,7 @@ static bool take_from_shell(const struct open_plan *open_plan, const struct shad
 		return true;
 
 	g_autofree char *path = opened_path(open_plan, job);
-	return fail(err, ERR_CONFLICT,
-		    "%s/files was edited meanwhile; resolve the conflict markers in %s, "
-		    "and then run 'dshboard open %s --done'",
-		    path, merge.conflicts, job->id);
+	return ask_to_resolve(path, job, "was edited meanwhile", merge.conflicts, err);
 }
 
 /* A shell whose process was killed has left its folder unlocked. */
@@ -229,21 +252,22 @@ bool result_edit_close(const struct open_plan *open_plan, const struct shadow_re
 
 /* The checks are dropped, because they ran on other files. */
 static bool replace_tree(struct open_plan *open_plan, const struct shadow_repo *repo,
-			 const struct job *job, char *tree, GError **err)
+			 const struct job *job, const char *base, const char *tree, GError **err)
 {
 	g_autofree char *name = g_strdup_printf("%s/%s", open_plan->run->name, job->id);
 
-	if (!shadow_keep(repo, name, job->base, tree, err))
+	if (!shadow_keep(repo, name, base, tree, err))
 		return false;
-	g_autoptr(FileChanges) files = shadow_changes(repo, job->base, tree, err);
+	g_autoptr(FileChanges) files = shadow_changes(repo, base, tree, err);
 	if (!files)
 		return false;
 
-	const struct kept_diff diff = { repo->workspace, open_plan->run->name, job->base, tree };
+	const struct kept_diff diff = { repo->workspace, open_plan->run->name, base, tree };
 	g_free(kept_diff_make(&diff, NULL));
 
 	struct result amended = result_borrow(job);
-	amended.tree = tree;
+	amended.base = (char *)base;
+	amended.tree = (char *)tree;
 	amended.files = files;
 	amended.checks = NULL;
 	amended.verified = NULL;
@@ -290,7 +314,7 @@ bool result_drop(struct open_plan *open_plan, const struct drop_order *order, GE
 	if (text_is(tree, job.tree))
 		return fail(err, ERR_FAILED, "%s did not change %s; 'diff %s' shows what it did",
 			    job.id, *order->paths, job.id);
-	return replace_tree(open_plan, repo, &job, tree, err);
+	return replace_tree(open_plan, repo, &job, job.base, tree, err);
 }
 
 bool result_change_tree(struct open_plan *open_plan, const char *id, const char *from,
@@ -298,10 +322,9 @@ bool result_change_tree(struct open_plan *open_plan, const char *id, const char 
 {
 	struct job job;
 	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, id, &job, err);
-	g_autofree char *tree = g_strdup(to);
 
 	return repo && check_tree(&job, from, err) &&
-	       replace_tree(open_plan, repo, &job, tree, err);
+	       replace_tree(open_plan, repo, &job, job.base, to, err);
 }
 
 static bool add_git(const struct shadow_repo *repo, const char *path, const char *tree,
@@ -344,6 +367,19 @@ static bool prepare_to_build(const struct open_plan *open_plan, const struct sha
 	return file_save(mark, span_of(""), FILE_CACHED, err);
 }
 
+/* Makes the opened folder, unless it is there for the job's present result. */
+static bool open_files(const struct open_plan *open_plan, const struct shadow_repo *repo,
+		       const struct job *job, GError **err)
+{
+	g_autofree char *path = opened_path(open_plan, job);
+	g_autofree char *origin = files_origin(path);
+
+	if (text_is(origin, job->tree))
+		return true;
+	return close_opened(open_plan, repo, job, err) &&
+	       files_make(repo, path, job->tree, FILES_FRESH, err);
+}
+
 char *result_open_folder(struct open_plan *open_plan, const char *id, enum opened_parts parts,
 			 GError **err)
 {
@@ -353,18 +389,76 @@ char *result_open_folder(struct open_plan *open_plan, const char *id, enum opene
 	if (!repo)
 		return NULL;
 	autofd int lock = lock_with_all_edits(open_plan, repo, &job, err);
-	if (lock < 0)
+	if (lock < 0 || !open_files(open_plan, repo, &job, err))
+		return NULL;
+	if (parts == OPEN_TO_BUILD && !prepare_to_build(open_plan, repo, &job, err))
 		return NULL;
 
 	g_autofree char *path = opened_path(open_plan, &job);
-	g_autofree char *origin = files_origin(path);
-	if (!text_is(origin, job.tree)) {
-		if (!close_opened(open_plan, repo, &job, err))
-			return NULL;
-		if (!files_make(repo, path, job.tree, FILES_FRESH, err))
-			return NULL;
-	}
-	if (parts == OPEN_TO_BUILD && !prepare_to_build(open_plan, repo, &job, err))
+	return files_part(path, COPY_PART_FILES);
+}
+
+/* A later result with another base stands on newer files itself, so it has no such part. */
+static char *new_base_part(const char *path, const struct job *job)
+{
+	return g_strconcat(path, "/" PART_NEW_BASE, job->base, NULL);
+}
+
+/* The tree that the files in the opened folder stand on. */
+static char *opened_base(const char *path, const struct job *job)
+{
+	g_autofree char *part = new_base_part(path, job);
+	char *base = file_read_text(part, 64, NULL);
+
+	return base ? base : g_strdup(job->base);
+}
+
+/* What the job would start from now, with the waiting results that it stands on. */
+static char *present_base(const struct shadow_repo *repo, const struct run *run,
+			  const struct job *job, GError **err)
+{
+	g_autofree char *snapshot = shadow_snapshot(repo, err);
+	g_autofree char *start = snapshot ? start_tree(repo, run, job, snapshot, err) : NULL;
+	g_autoptr(GPtrArray) below = stack_below(run, job);
+	g_auto(MergeResult) merge = { 0 };
+
+	if (!start || merge_results(repo, start, below, &merge, err) < 0)
+		return NULL;
+	if (merge.conflicts)
+		return fail_null(err, ERR_CONFLICT,
+				 "the work below %s conflicts in %s; resolve that first", job->id,
+				 merge.conflicts);
+	return g_steal_pointer(&merge.tree);
+}
+
+char *result_open_to_merge(struct open_plan *open_plan, const char *id, GError **err)
+{
+	struct job job;
+	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, id, &job, err);
+
+	if (!repo)
+		return NULL;
+	/* A landing takes the shadow repository's lock first, so the snapshot is made before ours.
+	 */
+	g_autofree char *base = present_base(repo, open_plan->run, &job, err);
+	if (!base)
+		return NULL;
+	autofd int lock = lock_with_all_edits(open_plan, repo, &job, err);
+	if (lock < 0 || !open_files(open_plan, repo, &job, err))
+		return NULL;
+
+	g_autofree char *path = opened_path(open_plan, &job);
+	g_autofree char *old_base = opened_base(path, &job);
+	g_autofree char *edited = collect_edits(open_plan, repo, &job, job.tree, err);
+	g_auto(MergeResult) merge = { 0 };
+	/* Where there can be no markers, as in a binary file, the first side stays. */
+	if (!edited || !shadow_merge(repo, old_base, edited, base, &merge, err))
+		return NULL;
+
+	g_autofree char *part = new_base_part(path, &job);
+	if (!keep_edits(open_plan, repo, &job, base, merge.tree, err) ||
+	    !put_merge(repo, path, &merge, err) ||
+	    !file_save(part, span_of(base), FILE_DURABLE, err))
 		return NULL;
 	return files_part(path, COPY_PART_FILES);
 }
@@ -422,6 +516,23 @@ void shell_folder_clear(struct shell_folder *shell)
 	file_close(&shell->lock);
 }
 
+static bool check_no_markers(const struct shadow_repo *repo, const char *path,
+			     const struct job *job, const char *base, const char *edited,
+			     GError **err)
+{
+	g_autofree char *mark = files_part(path, PART_CONFLICTED);
+
+	if (!file_exists(mark))
+		return true;
+
+	g_autoptr(FileChanges) files = shadow_changes_uncounted(repo, base, edited, err);
+	for (guint i = 0; files && i < files->count; i++)
+		if (shadow_has_markers(repo, edited, files->items[i].path))
+			return ask_to_resolve(path, job, "is not merged yet", files->items[i].path,
+					      err);
+	return files != NULL;
+}
+
 bool result_take_edits(struct open_plan *open_plan, const char *id, GError **err)
 {
 	struct job job;
@@ -438,18 +549,21 @@ bool result_take_edits(struct open_plan *open_plan, const char *id, GError **err
 	if (!origin)
 		return fail(err, ERR_FAILED, "the result of %s has not been opened", id);
 	g_autofree char *edited = collect_edits(open_plan, repo, &job, origin, err);
-	if (!edited)
+	g_autofree char *base = opened_base(path, &job);
+	if (!edited || !check_no_markers(repo, path, &job, base, edited, err))
 		return false;
 
 	/* The edits are merged, because the result may have changed since it was opened. */
 	g_auto(MergeResult) merge = { 0 };
-	if (!shadow_merge(repo, origin, job.tree, edited, &merge, err))
+	if (!shadow_merge(repo, origin, edited, job.tree, &merge, err))
 		return false;
 	if (merge.conflicts)
-		return fail(err, ERR_CONFLICT,
-			    "your edits in %s/files conflict with the newer result of %s in %s",
-			    path, id, merge.conflicts);
-	if (!text_is(merge.tree, job.tree) && !replace_tree(open_plan, repo, &job, merge.tree, err))
+		return put_merge(repo, path, &merge, err) && files_mark_made(path, job.tree, err) &&
+		       ask_to_resolve(path, &job, "now holds both your edits and the newer result",
+				      merge.conflicts, err);
+
+	const bool is_same = text_is(merge.tree, job.tree) && text_is(base, job.base);
+	if (!is_same && !replace_tree(open_plan, repo, &job, base, merge.tree, err))
 		return false;
 	file_remove_tree(path);
 	return true;

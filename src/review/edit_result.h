@@ -24,9 +24,17 @@ enum opened_parts {
 /* A folder with the result's files, made if need be, for a person to look at and edit. */
 char *result_open_folder(struct open_plan *open_plan, const char *job, enum opened_parts parts,
 			 GError **err);
+/*
+ * The same folder, with its files merged into what the job would start from now. They have conflict
+ * markers, and the result gets its new base when they are taken in.
+ */
+char *result_open_to_merge(struct open_plan *open_plan, const char *job, GError **err);
 /* Returns the result's tree with the edits in that folder, if there is one, and copies the job. */
 char *result_with_edits(struct open_plan *open_plan, const char *id, struct job *job, GError **err);
-/* Makes what is in that folder the result, and removes the folder. */
+/*
+ * Makes what is in that folder the result, and removes the folder. Edits that conflict with a newer
+ * result get markers in the folder instead. ERR_CONFLICT while any marker is left.
+ */
 bool result_take_edits(struct open_plan *open_plan, const char *job, GError **err);
 /* Removes that folder, unless a person's edits are in it. */
 bool result_edit_close(const struct open_plan *open_plan, const struct shadow_repo *repo,

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "git/keeping.h"
 #include "git/state.h"
+#include "plan/edits.h"
 #include "plan/report_json.h"
 #include "plan/verdict.h"
 #include "review/verify.h"
@@ -333,18 +334,17 @@ void job_task_run(struct attempt *attempt)
 	end_by_error(attempt, error);
 }
 
-/* Running a command again would lose a person's edits of its result. */
-static bool worker_can_merge(struct attempt *attempt, const char *conflicts)
+/* The result goes back to review on its old base and without checks, until a person merges it. */
+static void keep_unmerged(struct attempt *attempt)
 {
-	if (!attempt->job.spec->run || !attempt->job.edited_by_person)
-		return true;
+	const struct result *old = attempt->job.result;
+	struct result *result = &attempt->end->result;
 
-	g_autofree char *reason =
-		g_strdup_printf("its edited result conflicts in %s; 'stop %s' discards it, and "
-				"'dispatch %s' then runs it again",
-				conflicts, attempt->job.id, attempt->job.id);
-	attempt_pause(attempt, STATE_FAILED, reason);
-	return false;
+	result->base = g_strdup(old->base);
+	result->tree = g_strdup(old->tree);
+	result->files = file_changes_duplicate(old->files);
+	result->ignored = g_strdupv(old->ignored);
+	judge(attempt, result->report);
 }
 
 /* True if the worker is needed. */
@@ -357,11 +357,15 @@ static bool merge_and_check(struct attempt *attempt, GError **err)
 
 	if (attempt->job.tree && !carry_result(attempt, &conflicts, err))
 		return false;
-	if (conflicts)
-		return worker_can_merge(attempt, conflicts);
+	if (conflicts && !job_is_merged_by_hand(&attempt->job))
+		return true;
 
 	g_autoptr(cJSON) report = report_json(job_report(&attempt->job));
 	result->report = report_from_json(report);
+	if (conflicts) {
+		keep_unmerged(attempt);
+		return false;
+	}
 	if (job_has_checks(&attempt->job) && !verify(attempt, verifier, 1, err))
 		return false;
 

@@ -167,6 +167,65 @@ test_a_discard_is_undone_after_the_task_was_marked_done() {
 	is "$(xargs <new)" 'new mine'
 }
 
+# merged ID FILE LINE...: the opened file has markers, which keep it out until the lines replace it.
+merged() {
+	task=$1 file=$(dshboard open "$1")/$2
+	shift 2
+	grep -q '^<<<<<<< ' "$file"
+	grep -q mine "$file"
+	exits 3 dshboard open "$task" --done
+	has "$said" 'resolve the conflict markers in'
+	printf '%s\n' "$@" >"$file"
+	exits 0 dshboard open "$task" --done
+}
+
+test_an_edited_command_result_is_merged_by_hand() {
+	project
+	writes 'echo four >>a.txt' 'verify: ["grep four a.txt"]'
+	edit "$id" a.txt
+	echo theirs | tee other >>a.txt
+	git add other && git commit -qam Theirs
+	refused "'resolve' lets you merge by hand" "accept $id"
+	has "$(dshboard inbox)" "'resolve $id' lets you merge by hand"
+	has "$(dshboard resolve "$id")" "then run 'dshboard open $id --done'"
+	exits 1 dshboard accept "$id"
+	merged "$id" a.txt theirs four mine
+	is "$(changes)" 'M a.txt'
+	dshboard accept "$id"
+	is "$(cat a.txt other | xargs) $(dirt)" 'theirs four mine theirs '
+}
+
+test_an_edited_command_result_is_merged_by_hand_with_the_work_below() {
+	project
+	approved <<-'EOF'
+		tasks:
+		- { id: low, run: touch low, writeScopes: [low, high] }
+		- { id: high, run: touch high, writeScopes: [high], dependsOn: low }
+	EOF
+	exits 4 dshboard run
+	edit T-2 high
+	echo below >"$(dshboard open T-1)/high"
+	dshboard open T-1 --done
+	dshboard resume T-2
+	exits 4 dshboard run
+	dshboard resolve P-1
+	merged T-2 high below mine
+	lacks "$(dshboard diff T-2)" +below
+	dshboard accept P-1
+	is "$(xargs <high)" 'below mine'
+}
+
+test_opened_edits_are_merged_by_hand_with_a_newer_result() {
+	project
+	writes 'echo four >>a.txt; touch new'
+	echo mine >>"$(dshboard open "$id")/a.txt"
+	dshboard drop "$id" a.txt
+	refused 'now holds both your edits and the newer result' "open $id --done"
+	merged "$id" a.txt mine
+	dshboard accept "$id"
+	is "$(cat a.txt new)" mine
+}
+
 test_undo_names_what_it_takes_back() {
 	project
 	writes 'echo new >new'

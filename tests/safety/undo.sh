@@ -305,11 +305,12 @@ test_edits_to_a_result_are_not_lost_by_starting_afresh() {
 	echo mine >"$(dshboard open "$id")/mine"
 	dshboard open "$id" --done
 	echo conflicting >>a.txt
-	for command in "dispatch $id" "dispatch $id --force" "reject $id Again" "resolve $id"; do
+	for command in "dispatch $id" "dispatch $id --force" "reject $id Again"; do
 		# shellcheck disable=SC2086
 		exits 3 dshboard $command
 		has "$said" "$id would start afresh, and lose the edits to its result"
 	done
+	exits 0 dshboard resolve "$id"
 	is "$(state) $(changes)" 'review M a.txt, A mine'
 
 	dshboard stop "$id"

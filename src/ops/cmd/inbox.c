@@ -4,8 +4,10 @@
 #include "ops/cmd/workspace.h"
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
+#include "plan/edits.h"
 #include "plan/result.h"
 #include "review/conflicts/conflicts.h"
+#include "review/edit_result.h"
 #include "run/decisions.h"
 
 #define MERGE_NOTE                                                                                 \
@@ -18,12 +20,13 @@ static void add_item(const struct overview *overview, const struct inbox_item *i
 	static const char *const kinds[] = { "plan", "result", "stuck", "result", "host" };
 	g_autofree char *text = inbox_describe(overview, item);
 	g_autofree char *conflict = conflicts_describe(conflicts);
+	const struct job *to_merge = conflicts_job_to_merge(conflicts, item->plan->run, item->job);
 
 	if (conflict)
 		text_take(&text, g_strconcat(text, "; ", conflict, NULL));
-	if (conflicts_with_checkout(conflicts))
-		text_take(&text, g_strdup_printf("%s ('resolve %s' has its worker merge)", text,
-						 inbox_id(item)));
+	if (to_merge)
+		text_take(&text, g_strdup_printf("%s ('resolve %s' %s)", text, inbox_id(item),
+						 job_resolve_effect(to_merge)));
 
 	g_autofree char *line = text_clean(text, TEXT_LINE);
 	cJSON *json = json_object("id", inbox_id(item), "kind", kinds[item->kind], "plan",
@@ -97,6 +100,25 @@ static cJSON *conflict_to_merge(const struct session *session, const char *id, G
 		other);
 }
 
+static bool merge_by_hand(const struct session *session, const struct job_ref *ref,
+			  const char *conflicts, struct reply *reply, GError **err)
+{
+	const struct decision_request request = { session->actor, DECIDE_EDIT_RESULT, ref->job };
+
+	if (!decide_allowed(ref->plan_set, ref->open_plan, &request, err))
+		return false;
+	g_autofree char *path = result_open_to_merge(ref->open_plan, ref->job, err);
+	if (!path)
+		return false;
+	reply->json = json_object("id", ref->job, "path", path, NULL);
+	g_autofree char *paths = text_clean(conflicts, TEXT_LINE);
+	g_string_printf(reply->text,
+			"%s has your edits, so merge it by hand: resolve the conflicts in %s, and "
+			"then run 'dshboard open %s --done'. Its files are in %s\n",
+			ref->job, paths, ref->job, path);
+	return true;
+}
+
 bool inbox_merge(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
@@ -112,6 +134,8 @@ bool inbox_merge(const struct session *session, const cJSON *args, struct reply 
 	const struct job *job = decide_find(ref.open_plan, ref.job, err);
 	if (!job)
 		return false;
+	if (job_is_merged_by_hand(job))
+		return merge_by_hand(session, &ref, json_string(conflict, "paths"), reply, err);
 
 	/* A further round starts from the checkout as it is then. A command just runs again. */
 	g_autofree char *note = g_strdup_printf(MERGE_NOTE, json_string(conflict, "paths"));

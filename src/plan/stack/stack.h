@@ -3,7 +3,8 @@
  * Its own result holds only its own change, and is accepted after them. There is no I/O here.
  *
  * A result in review always stands on the present results below it, because restack.h takes it out
- * of review when one of those is redone, edited or discarded.
+ * of review when one of those is redone, edited or discarded. The exception is one that
+ * conflicts with them and is merged by hand, which cannot land until that is done.
  */
 #pragma once
 

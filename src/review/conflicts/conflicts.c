@@ -1,6 +1,7 @@
 #include "review/conflicts/conflicts.h"
 
 #include "base/text.h"
+#include "plan/edits.h"
 #include "plan/stack/stack.h"
 #include "review/conflicts/trial_merges.h"
 #include "review/start_tree.h"
@@ -195,14 +196,19 @@ static bool compare_with_checkout(struct conflict_search *search,
 {
 	const struct job *job = result->job;
 
-	if (!result->ground || text_is(job->base, result->ground))
+	if (!result->ground)
 		return true;
-	const struct path_index *changed = changes_since_base(search, result, err);
-	if (!changed)
-		return false;
-	g_autoptr(GPtrArray) overlap = path_index_find(changed, job->result->files);
-	if (!overlap->len)
-		return true;
+	/* A result that is merged by hand may also conflict with the newer work below it. */
+	if (!job_is_merged_by_hand(job)) {
+		if (text_is(job->base, result->ground))
+			return true;
+		const struct path_index *changed = changes_since_base(search, result, err);
+		if (!changed)
+			return false;
+		g_autoptr(GPtrArray) overlap = path_index_find(changed, job->result->files);
+		if (!overlap->len)
+			return true;
+	}
 
 	g_autoptr(GPtrArray) jobs = g_ptr_array_new();
 	add_stack(jobs, result);
@@ -338,6 +344,18 @@ const cJSON *conflicts_with_checkout(const cJSON *list)
 		if (text_is(json_string(conflict, "with"), CONFLICTS_WITH_CHECKOUT))
 			return conflict;
 	return NULL;
+}
+
+const struct job *conflicts_job_to_merge(const cJSON *list, const struct run *run,
+					 const struct job *job)
+{
+	const cJSON *conflict = conflicts_with_checkout(list);
+
+	if (!conflict)
+		return NULL;
+	if (json_has(conflict, "task"))
+		return run_find(run, json_string(conflict, "task"));
+	return job;
 }
 
 char *conflicts_describe(const cJSON *list)

@@ -31,5 +31,8 @@ AUTOCLEAR(Conflicts, conflicts, conflicts_clear)
 bool conflicts_may_involve(const struct job *job);
 /* These take one list. The first gives its first conflict with the checkout, or NULL. */
 const cJSON *conflicts_with_checkout(const cJSON *list);
+/* The task that has that conflict, or NULL. The list is that of `job`, or else of the plan. */
+const struct job *conflicts_job_to_merge(const cJSON *list, const struct run *run,
+					 const struct job *job);
 /* "conflicts with T-2 in a.txt", which the caller frees, or NULL for an empty list. */
 char *conflicts_describe(const cJSON *list);

@@ -1,6 +1,7 @@
 #include "scheduler/stack/base.h"
 
 #include "base/text.h"
+#include "plan/edits.h"
 #include "review/merge_results.h"
 
 bool merge_conflicts_in(const struct merge_result *merge, const char *path)
@@ -45,16 +46,16 @@ static void *refuse_conflict(const struct job_snapshot *source, guint place,
 			     const struct merge_result *merge, GError **err)
 {
 	const char *id = pending_at(source, place)->id;
+	const char *effect = job_resolve_effect(pending_at(source, place));
 	const struct job *other = other_side_of(source, place, merge);
 
 	if (other)
 		return fail_null(err, ERR_CONFLICT,
 				 "the work of %s conflicts in %s with that of %s; accept %s, and "
-				 "then 'resolve %s' has its worker merge",
-				 id, merge->conflicts, other->id, other->id, id);
-	return fail_null(err, ERR_CONFLICT,
-			 "the work of %s conflicts in %s; 'resolve %s' has its worker merge", id,
-			 merge->conflicts, id);
+				 "then 'resolve %s' %s",
+				 id, merge->conflicts, other->id, other->id, id, effect);
+	return fail_null(err, ERR_CONFLICT, "the work of %s conflicts in %s; 'resolve %s' %s", id,
+			 merge->conflicts, id, effect);
 }
 
 char *stack_base_tree(const struct job_snapshot *source, const struct shadow_repo *repo,

@@ -3,10 +3,6 @@
 #include "base/text.h"
 #include "scheduler/stack/base.h"
 
-#define MAX_SEARCHED ((size_t)16 << 20) /* bytes of a file */
-/* Our merges label each side with the id of a commit. */
-#define MARKER "^(<{7}|>{7}) [0-9a-f]{40}"
-
 char **conflicts_list(const struct shadow_repo *repo, const char *base,
 		      const struct merge_result *merge, enum conflict_source source,
 		      const char *const *earlier, GError **err)
@@ -28,13 +24,6 @@ char **conflicts_list(const struct shadow_repo *repo, const char *base,
 	return g_strv_builder_end(list);
 }
 
-static bool has_markers(const struct shadow_repo *repo, const char *tree, const char *path)
-{
-	g_autofree char *text = shadow_read(repo, tree, path, MAX_SEARCHED);
-
-	return text && g_regex_match_simple(MARKER, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
-}
-
 static bool is_unresolved(const struct shadow_repo *repo, const char *item, const char *tree,
 			  const struct file_change *file)
 {
@@ -42,7 +31,7 @@ static bool is_unresolved(const struct shadow_repo *repo, const char *item, cons
 
 	if (!space || !text_is(space + 1, file->path))
 		return false;
-	return g_str_has_prefix(item, file->blob) || has_markers(repo, tree, file->path);
+	return g_str_has_prefix(item, file->blob) || shadow_has_markers(repo, tree, file->path);
 }
 
 const char *conflicts_find_unresolved(const struct shadow_repo *repo, const char *const *list,
