@@ -8,6 +8,7 @@
 #include "git/checkout/paths.h"
 #include "git/checkout/private_paths.h"
 #include "git/checkout/staging.h"
+#include "git/index_paths.h"
 #include "git/secret_edits.h"
 
 #include <errno.h>
@@ -291,13 +292,33 @@ static bool apply_changes(const struct shadow_repo *repo, const struct file_chan
 	return sync_folders(root, changes, err);
 }
 
+/* The search for copies compares all files, so it is made only if one of them is private. */
+static bool may_copy_private_file(const struct shadow_repo *repo,
+				  const struct file_changes *changes)
+{
+	g_autoptr(GHashTable) added = file_changes_paths_of(changes, FILE_ADDED);
+	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
+	struct git git = shadow_git(repo);
+
+	if (!g_hash_table_size(added))
+		return false;
+	git.index = index;
+
+	g_autoptr(GString) paths = index_paths_list(&git, NULL);
+	return !paths || private_paths_are_among(repo->workspace, paths);
+}
+
 /* The notes outlive a kill, after which a plan may hold only the second half of a rename. */
 static bool note_renames(const struct shadow_repo *repo, const struct landing_plan *plan,
 			 GError **err)
 {
 	g_autoptr(FileChanges) changes = file_changes_duplicate(plan->changes);
 
-	if (!shadow_find_renames(repo, plan->from, plan->to, changes, err))
+	if (!may_copy_private_file(repo, changes))
+		return true;
+	/* Where a new file has two sources, the one that it replaces counts. */
+	if (!shadow_find_copies(repo, plan->from, plan->to, changes, err) ||
+	    !shadow_find_renames(repo, plan->from, plan->to, changes, err))
 		return false;
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];

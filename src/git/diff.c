@@ -166,6 +166,21 @@ bool shadow_find_renames(const struct shadow_repo *repo, const char *from, const
 	return true;
 }
 
+bool shadow_find_copies(const struct shadow_repo *repo, const char *from, const char *to,
+			struct file_changes *changes, GError **err)
+{
+	const struct git git = shadow_git(repo);
+	g_autoptr(GString) said =
+		git_run(&git, err, "-c", RENAME_LIMIT, "-c", ALL_AS_TEXT, "diff-tree", "-r", "-z",
+			"-C", "--find-copies-harder", "--no-rename-empty", "--diff-filter=CR",
+			"--numstat", from, to, NULL);
+
+	if (!said)
+		return false;
+	take_renames(changes, said, NULL);
+	return true;
+}
+
 /* The counts follow the two items of each change, and any renames follow those. */
 struct file_changes *git_parse_counted_changes(const GString *said)
 {

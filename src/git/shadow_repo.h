@@ -76,6 +76,9 @@ struct file_changes *shadow_changes_uncounted(const struct shadow_repo *repo, co
 /* Marks the renames among those, as the patch shows them. */
 bool shadow_find_renames(const struct shadow_repo *repo, const char *from, const char *to,
 			 struct file_changes *changes, GError **err);
+/* Marks as a rename each new file that has the content of any file in `from`, if it has content. */
+bool shadow_find_copies(const struct shadow_repo *repo, const char *from, const char *to,
+			struct file_changes *changes, GError **err);
 /* Reads the output of `git diff-tree -r -z --raw --no-renames`. */
 struct file_changes *git_parse_changes(const GString *raw);
 /* The unified diff, into `sink`. Unlike a list of changes, it shows a rename as one. */

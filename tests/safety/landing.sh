@@ -89,6 +89,23 @@ test_what_is_renamed_stays_as_private() {
 	is "$(modes p src/leaves new/c o)" '600 600 700 644'
 }
 
+test_a_new_file_with_private_content_is_as_private() {
+	project
+	umask 022
+	mkdir closed
+	seq 50 >kept
+	seq 100 150 >replaced
+	seq 200 250 >closed/file
+	: >empty
+	chmod 600 kept replaced empty
+	chmod 700 closed
+	git add . && git commit -qm More
+	writes 'mv kept k; echo 51 >>k; mv replaced r; echo new >replaced; cp closed/file c; cp a.txt a; : >e'
+	dshboard drop "$id" kept
+	dshboard accept "$id"
+	is "$(stat -c %a kept k replaced r c a e | xargs)" '600 600 600 600 600 644 644'
+}
+
 test_a_rename_is_listed_and_dropped_as_one_change() {
 	project
 	seq 50 >old

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "git/checkout/paths.h"
+#include "git/git.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -120,6 +121,27 @@ bool private_paths_note_rename(const struct workspace *workspace, const char *fr
 			return false;
 	}
 	return !is_private(of_file) || narrow_note(workspace, to, strlen(to), of_file, err);
+}
+
+static bool is_private_now(const struct workspace *workspace, const char *path, size_t len)
+{
+	mode_t permissions;
+
+	return read_permissions(workspace, path, len, &permissions) && is_private(permissions);
+}
+
+bool private_paths_are_among(const struct workspace *workspace, const GString *paths)
+{
+	const char *previous = "";
+
+	for (const char *path = NULL; git_next(paths, &path); previous = path) {
+		/* A folder that the previous path shares has been looked at. */
+		for (size_t len = strlen(path); len && strncmp(previous, path, len) != 0;
+		     len = folder_length(path, len))
+			if (is_private_now(workspace, path, len))
+				return true;
+	}
+	return false;
 }
 
 bool private_paths_note(const struct workspace *workspace, const struct file_change *change,
