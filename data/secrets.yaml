@@ -65,6 +65,9 @@ settingsNames:
   - '[^/]*\.(ini|cfg|cnf|conf|config|properties|toml|ya?ml|jsonc?|xml)'
   - '([^/]*[._-])?((set)?env|environment|vars|exports|(app)?settings|config|local|secrets?|credentials)([._-][^/]*)?\.(sh|bash|zsh|fish|py|php|rb|js)'
   - '(settings|config)/[^/]*\.(sh|py|php)|(set)?env|\.(bashrc|zshrc|zshenv|(bash_)?profile)'
+  - '([^/]*\.)?(Docker|Container)file([._-][^/]*)?'
+# People fill in these samples in place, so they count as settings files whatever their name says.
+filledSampleNames: ['(.*\.)?env([._-].*)?[._-](example|sample|template|tmpl|dist|defaults)']
 # With one of these words in its path, such a file has made-up passwords.
 samplePaths:
   - 'tests?|(?-i:[a-z]+Tests?)|testing|testdata|specs?|fixtures?|mocks?|e2e'
@@ -123,8 +126,11 @@ passwordSettings:
   - '["'']?\]?[ \t]*(=>|[=:,])[ \t]*["'']\K[^\s"'']{8,}(?=["''])'
   # Without quotes, it must end its line...
   - '[ \t]*[=:][ \t]*\K(?![!*&]|\w+\.[A-Za-z_])[^\s"''`$(){}\[\]<>,;]{8,}(?=["'';]?[ \t]*(#.*)?\r?$)'
-  # ...or have a digit before a letter, as few variables do: in a connection string or a flow map
-  - '(=|: +)\K(?![!*&]|\w+\.[A-Za-z_]|\w*(?i:pass|secret|token|key))(?=[^\s"''<,;&]*\d[A-Za-z])[^\s"''`(){}\[\]<>,;&]{8,}(?=[,;"''<&]| *\})'
+  # ...or have a digit before a letter, as few variables do: in a connection string, a flow map or a
+  # list of variables
+  - '(=|: +)\K(?![!*&]|\w+\.[A-Za-z_]|\w*(?i:pass|secret|token|key))(?=[^\s"''<,;&]*\d[A-Za-z])[^\s"''`(){}\[\]<>,;&]{8,}(?=[,;"''<&]| *\}| +(\\|\w+=))'
+  # After a space, as in a Dockerfile's `ENV NAME VALUE`
+  - '(?<=[A-Z])[ \t]+["'']?\K(?=[^\s"'']*\d[A-Za-z])[^\s"''`$(){}\[\]<>,;=]{8,}(?=["'']?[ \t]*\r?$)'
   # An XML element, and Redis's settings
   - '>(?<!/>)\K[^\s<]{8,}(?=</)'
   - '(?<=requirepass|masterauth)[ \t]+["'']?\K[^\s"'']{8,}'
@@ -140,6 +146,8 @@ examplePasswords:
   - '^[^a-z]*$|^(\\u(?!00[0-7])[0-9a-f]{4}|\D)*+$'
   # Words in another script
   - '(\\u(?!00[0-7])[0-9a-f]{4}){2}|[\x80-\xff]{6}'
+  # The address of a secret in a vault, such as `projects/123/secrets/db1` or `prod/db1`
+  - '(^|/)secrets?/|^arn:aws|^(?-i:([a-z_-]*\d*/)+[a-z_-]+\d{0,3})$'
   # Variables, paths, templates, expressions such as `env(NAME)` or `a[0].b`, and versions
   - '^([$%/~<@]|\./)|[$#%{]\{|\{[\w.:-]*\}|^[a-z_.]+\(.*\)$|\[-?\d+\]\.|^[\^v>=]*\d+\.\d+\.'
 

@@ -23,6 +23,7 @@ enum secret_list {
 	SECRET_FOLDERS,
 	SECRET_PATHS,
 	SETTINGS_NAMES,
+	FILLED_SAMPLE_NAMES,
 	SAMPLE_PATHS,
 	MANUAL_TITLES,
 	PRIVATE_KEYS,
@@ -55,6 +56,7 @@ static const struct {
 	[SECRET_FOLDERS] = { "secretFolders", "(?i)(^|/)", "/" },
 	[SECRET_PATHS] = { "secretPaths", "(?i)(^|/)", "$" },
 	[SETTINGS_NAMES] = { "settingsNames", "(?i)(^|/)", "$" },
+	[FILLED_SAMPLE_NAMES] = { "filledSampleNames", "(?i)(^|/)", "$" },
 	[SAMPLE_PATHS] = { "samplePaths", "(?i)(^|[/._-])", "([/._-]|$)" },
 	[MANUAL_TITLES] = { "manualTitles", "(?m)^", "" },
 	[PRIVATE_KEYS] = { "privateKeys", "", "" },
@@ -289,7 +291,7 @@ static bool is_settings_file(const char *path)
 {
 	g_autoptr(GString) original = g_string_new(path);
 
-	if (secret_name_of(path) == NAME_SECRET)
+	if (secret_name_of(path) == NAME_SECRET || matches(FILLED_SAMPLE_NAMES, path))
 		return true;
 	while (!matches(SETTINGS_NAMES, original->str))
 		if (!remove_copy_mark(original))
@@ -297,26 +299,26 @@ static bool is_settings_file(const char *path)
 	return !matches(SAMPLE_PATHS, path);
 }
 
-/* The name only tells whether this is a settings file, in which a password counts too. */
-static bool has_new_secret(const char *path, struct span text, struct span known)
+enum secret_passwords secret_passwords_in(const char *path)
+{
+	return is_settings_file(path) ? PASSWORDS_COUNT : PASSWORDS_IGNORED;
+}
+
+static bool has_new_secret(enum secret_passwords passwords, struct span text, struct span known)
 {
 	if (has_new_key_or_token(text, known) || has_new(&login_url, text, known))
 		return true;
-	return is_settings_file(path) && has_new(&password, text, known);
+	return passwords == PASSWORDS_COUNT && has_new(&password, text, known);
 }
 
-bool secret_added_to_file(int root, const char *path, struct span before)
+bool secret_added_to_file(int root, const char *path, enum secret_passwords passwords,
+			  struct span before)
 {
 	g_autofree char *buffer = g_malloc(EXAMINED_BYTES);
 	const struct span start = { buffer, read_start(root, path, buffer) };
 	g_autofree char *owned = NULL, *owned_before = NULL;
 
-	return has_new_secret(path, narrowed(start, &owned), narrowed(before, &owned_before));
-}
-
-bool secret_written_in_file(int root, const char *path)
-{
-	return secret_added_to_file(root, path, span_of(""));
+	return has_new_secret(passwords, narrowed(start, &owned), narrowed(before, &owned_before));
 }
 
 bool secret_content(const char *path, struct span content)
@@ -330,7 +332,7 @@ bool secret_content(const char *path, struct span content)
 		return true;
 	if (name == NAME_KEY && !occurs(PUBLIC_KEYS, start))
 		return true;
-	return has_new_secret(path, start, span_of(""));
+	return has_new_secret(secret_passwords_in(path), start, span_of(""));
 }
 
 bool secret_file(int root, const char *path)

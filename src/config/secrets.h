@@ -28,13 +28,19 @@ bool secret_in_text(struct span text);
 bool secret_file(int root, const char *path);
 /* The same for a file that is in memory. With an empty `path`, only the content counts. */
 bool secret_content(const char *path, struct span content);
+
+enum secret_passwords {
+	PASSWORDS_IGNORED,
+	PASSWORDS_COUNT,
+};
+/* Passwords count as secrets in a settings file, which is known by its name. */
+enum secret_passwords secret_passwords_in(const char *path);
 /*
- * Whether a secret is written in the first 64 KiB of a file. The name only tells whether this is a
- * settings file, in which a password counts too.
+ * Whether the first 64 KiB of a file hold a secret that is nowhere in `before`, which is an earlier
+ * version of the file or empty.
  */
-bool secret_written_in_file(int root, const char *path);
-/* Whether one of those is nowhere in `before`, which is an earlier version of the file. */
-bool secret_added_to_file(int root, const char *path, struct span before);
+bool secret_added_to_file(int root, const char *path, enum secret_passwords passwords,
+			  struct span before);
 /* It changes when the lists do, and remembered verdicts are then out of date. */
 guint64 secret_rules_hash(void);
 

@@ -309,19 +309,21 @@ static GString *read_version(const struct repository *repository, const char *re
 	return git_run(&repository->git, err, "cat-file", "--filters", object, NULL);
 }
 
-static bool may_add_secret(const struct secret_edits *edits, const char *path)
+static bool holds_secret(const struct secret_edits *edits, const char *path,
+			 enum secret_passwords passwords)
 {
-	return secret_written_in_file(edits->root, path) ||
+	return secret_added_to_file(edits->root, path, passwords, span_of("")) ||
 	       secret_links_lead_from(edits->links, edits->root, path);
 }
 
 /* All of a hard link to a secret is secret, so there any difference counts. */
-static bool adds_secret(const struct secret_edits *edits, const char *path, const GString *version)
+static bool adds_secret(const struct secret_edits *edits, const char *path,
+			enum secret_passwords passwords, const GString *version)
 {
 	const struct span before = span_of_string(version);
 
 	if (!secret_links_lead_from(edits->links, edits->root, path))
-		return secret_added_to_file(edits->root, path, before);
+		return secret_added_to_file(edits->root, path, passwords, before);
 
 	autofd int fd = openat(edits->root, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	return fd < 0 || !file_holds(fd, &before, 1);
@@ -339,7 +341,7 @@ static bool was_added_on_purpose(const struct secret_edits *edits,
 		return false;
 
 	g_autoptr(GString) staged = read_version(repository, ":0", name, NULL);
-	return staged && !adds_secret(edits, path, staged);
+	return staged && !adds_secret(edits, path, secret_passwords_in(path), staged);
 }
 
 static char *name_in(const struct repository *repository, const char *path)
@@ -353,24 +355,32 @@ static bool compare_with_head(struct secret_edits *edits, struct repository *rep
 			      const char *path, GError **err)
 {
 	g_autofree char *name = name_in(repository, path);
-	g_autoptr(GString) entry = committed_entry(repository, name, err);
+	const bool is_secret_as_named = holds_secret(edits, path, secret_passwords_in(path));
+	g_autoptr(GString) entry =
+		committed_entry(repository, name, is_secret_as_named ? err : NULL);
 
 	if (!entry)
-		return false;
+		return !is_secret_as_named;
 
 	const char *type = strchr(entry->str, ' ');
 	if (!type || !g_str_has_prefix(type, " blob ")) {
-		if (!was_added_on_purpose(edits, repository, path, name))
+		if (is_secret_as_named && !was_added_on_purpose(edits, repository, path, name))
 			git_add_item(edits->as_untracked, path);
 		return true;
 	}
 
 	const char *committed_name = strchr(entry->str, '\t') + 1;
+	/* A settings file stays one under a new name. */
+	const enum secret_passwords passwords =
+		MAX(secret_passwords_in(path), secret_passwords_in(committed_name));
+	if (!holds_secret(edits, path, passwords))
+		return true;
+
 	g_autoptr(GString) content =
 		read_version(repository, repository->head, committed_name, err);
 	if (!content)
 		return false;
-	if (!adds_secret(edits, path, content))
+	if (!adds_secret(edits, path, passwords, content))
 		return true;
 	return use_committed(edits, path, entry->str, content, err);
 }
@@ -403,7 +413,8 @@ bool secret_edits_find(struct secret_edits *edits, const char *prefix, GHashTabl
 	g_hash_table_iter_init(&iter, suspects);
 	while (g_hash_table_iter_next(&iter, &path, NULL)) {
 		if (!g_hash_table_contains(tracked, path) || secret_edits_include(edits, path) ||
-		    g_hash_table_contains(edits->let_in, path) || !may_add_secret(edits, path))
+		    g_hash_table_contains(edits->let_in, path) ||
+		    !holds_secret(edits, path, PASSWORDS_COUNT))
 			continue;
 		if (!compare_with_head(edits, &repository, path, err)) {
 			g_prefix_error(err,

@@ -135,6 +135,14 @@ START_TEST(passwords_in_other_forms_of_settings)
 	ck_assert(is_secret("a.yml", "db: { password: " PASSWORD ", user: a }\n"));
 	ck_assert(is_secret("a.yml", "db: { user: a, password: " PASSWORD " }\n"));
 	ck_assert(is_secret("a.yml", "password: \"Xk29f{mq0Lp\"\n"));
+	ck_assert(is_secret(".env.example", "PASSWORD=" PASSWORD "\n"));
+	ck_assert(!is_secret(".env.example", "PASSWORD=your-password\n"));
+	ck_assert(is_secret("Dockerfile", "ARG DB_PASSWORD=" PASSWORD "\n"));
+	ck_assert(is_secret("Dockerfile.dev", "ENV DB_PASSWORD " PASSWORD "\n"));
+	ck_assert(is_secret("db.Dockerfile", "ENV DB_PASSWORD=" PASSWORD " \\\n  A=b\n"));
+	ck_assert(is_secret("Containerfile", "ENV DB_PASSWORD=" PASSWORD " A=b\n"));
+	ck_assert(!is_secret("Dockerfile", "ARG S3_PASSWORD\nENV DB_PASSWORD=$S3_PASSWORD\n"));
+	ck_assert(is_secret("a.yml", "secret: q7Lm2/Xv9Rt4/Bn8Kd1\n"));
 	ck_assert(is_secret("a.yml", "secret: " PASSWORD "\n"));
 	ck_assert(is_secret("a.yml", "password: correct-horse7-battery\n"));
 }
@@ -147,6 +155,9 @@ START_TEST(references_and_labels_are_no_passwords)
 		"existingSecretKey: s3Password",
 		"tlsSecret: \"k8s-tls-v2-cert\"",
 		"secretName: pg15-auth",
+		"secret: projects/123/secrets/db1",
+		"secret: prod/eu1/db",
+		"secret: arn:aws:secretsmanager:eu-west-1:907861:secret:db-Ab3dEf",
 		"secret = \"env(S3_SECRET)\"",
 		"login.password=Contrase\\u00f1a",
 		"login.password=\\u5bc6\\u7801\\u81f3\\u5c118",
@@ -166,7 +177,7 @@ END_TEST
 static bool is_added(const char *before, const char *after)
 {
 	test_write("a.yml", after);
-	return secret_added_to_file(AT_FDCWD, "a.yml", span_of(before));
+	return secret_added_to_file(AT_FDCWD, "a.yml", PASSWORDS_COUNT, span_of(before));
 }
 
 START_TEST(a_secret_is_new_unless_the_earlier_version_has_it)

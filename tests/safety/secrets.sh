@@ -318,6 +318,8 @@ test_a_renamed_file_takes_no_new_secret_along() {
 	seq 100 >src/long
 	seq 200 300 >outside
 	echo TODO >src/unlike
+	seq 400 420 >src/config.yaml
+	: >src/code.py
 	commit_all
 	mkdir src/.dsh
 	: >src/.dsh/config.yaml
@@ -326,13 +328,16 @@ test_a_renamed_file_takes_no_new_secret_along() {
 	git mv ../outside inside
 	mv long intended
 	echo "$token" | tee -a staged inside >>intended
+	git mv config.yaml notes.txt
+	echo 'password: Xk29fjQ8zLp4' | tee -a notes.txt >>code.py
 	git add -u .. ':!long'
 	git add -N intended
 	echo plain >new
 	git add new
 	echo "$token" >>new
 	sees_none='test -z "$(grep -rl "gh[p]_" .; git grep --cached "gh[p]_")"'
-	passes "$sees_none; grep port staged; grep 250 inside; grep 50 intended; test ! -e new"
+	passes "$sees_none; grep port staged; grep 250 inside; grep 50 intended; test ! -e new
+		test \"\$(tail -n 1 notes.txt)\" = 420; grep password code.py"
 	git mv unlike replaced
 	echo "$token" >replaced
 	git add replaced
