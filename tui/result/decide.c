@@ -479,7 +479,7 @@ void result_draw_hint(const struct app *app, struct rect line)
 	else if (in_review && result_sheet_has_outside(sheet))
 		draw_outside_hint(app, line);
 	else if (in_review && !why_not_mergeable_now(app) && !lands_on_branch(sheet))
-		draw_hint(app, line, "resolve", "have its worker merge");
+		draw_hint(app, line, "resolve", "resolve the conflict");
 	else if (push && sheet->diff.key)
 		draw_hint(app, line, push_action, push);
 	else if (in_review && sheet->is_whole && json_has(result_draft(app, sheet), "message"))

@@ -1,5 +1,6 @@
 #include "review/whole/final_tree.h"
 
+#include "plan/edits.h"
 #include "base/text.h"
 #include "review/start_tree.h"
 #include "run/diffs/kept.h"
@@ -26,8 +27,9 @@ static bool merge_writers(struct final_tree *tree, const struct shadow_repo *rep
 			return false;
 		if (merge.conflicts && !tree->conflict)
 			tree->conflict = g_strdup_printf("the work of %s conflicts in %s; "
-							 "'resolve %s' has its worker merge",
-							 job->id, merge.conflicts, job->id);
+							 "'resolve %s' %s",
+							 job->id, merge.conflicts, job->id,
+							 job_resolve_effect(job));
 		text_take(&tree->to, g_steal_pointer(&merge.tree));
 	}
 	return true;
