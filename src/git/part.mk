@@ -39,6 +39,8 @@ libdsh_a_SOURCES += \
 	src/git/keeping.h \
 	src/git/left_out.c \
 	src/git/left_out.h \
+	src/git/merge.c \
+	src/git/merge.h \
 	src/git/origin.c \
 	src/git/origin.h \
 	src/git/patch.c \
@@ -56,6 +58,8 @@ libdsh_a_SOURCES += \
 	src/git/state.h \
 	src/git/unmerged.c \
 	src/git/unmerged.h \
+	src/git/unresolved.c \
+	src/git/unresolved.h \
 	src/git/user.c \
 	src/git/user.h \
 	src/git/user_index.c \

@@ -6,10 +6,6 @@
 
 #include <unistd.h>
 
-#define MAX_SEARCHED ((size_t)16 << 20) /* bytes of a file */
-/* Our merges label each side with the id of a commit. */
-#define MARKER "^(<{7}|>{7}) [0-9a-f]{40}"
-
 /* Writes one of the repository's own files, unless it has this content already. */
 static bool ensure_file(const struct shadow_repo *repo, const char *name, const char *content,
 			GError **err)
@@ -155,8 +151,8 @@ char *shadow_read(const struct shadow_repo *repo, const char *tree, const char *
 	return text_cut(g_strstrip(clean), limit);
 }
 
-static char *shadow_commit(const struct shadow_repo *repo, const char *tree, const char *parent,
-			   GError **err)
+char *shadow_commit(const struct shadow_repo *repo, const char *tree, const char *parent,
+		    GError **err)
 {
 	const struct git git = shadow_git(repo);
 	GString *said;
@@ -219,56 +215,6 @@ bool shadow_copy_pack(const struct shadow_repo *repo, const char *tree, const ch
 	return false;
 }
 
-bool shadow_merge(const struct shadow_repo *repo, const char *base, const char *ours,
-		  const char *theirs, struct merge_result *merge, GError **err)
-{
-	struct git git = shadow_git(repo);
-	int conflicted = 0;
-
-	*merge = (struct merge_result){ 0 };
-	if (text_is(base, ours) || text_is(base, theirs) || text_is(ours, theirs)) {
-		merge->tree = g_strdup(text_is(base, ours) ? theirs : ours);
-		return true;
-	}
-	g_autofree char *root = shadow_commit(repo, base, NULL, err);
-	if (!root)
-		return false;
-	g_autofree char *left = shadow_commit(repo, ours, root, err);
-	if (!left)
-		return false;
-	g_autofree char *right = shadow_commit(repo, theirs, root, err);
-	if (!right)
-		return false;
-
-	git.status = &conflicted;
-	g_autoptr(GString) said = git_run(&git, err, "merge-tree", "--write-tree", "--name-only",
-					  "--no-messages", left, right, NULL);
-	if (!said)
-		return false;
-	g_auto(GStrv) lines = text_split(said->str, "\n");
-	if (!*lines)
-		return fail(err, ERR_FAILED,
-			    "git merge-tree gave no tree; it needs git 2.38 or later");
-	merge->tree = g_strdup(*lines);
-	if (conflicted)
-		merge->conflicts = g_strjoinv(", ", lines + 1);
-	return true;
-}
-
-bool shadow_has_markers(const struct shadow_repo *repo, const char *tree, const char *path)
-{
-	g_autofree char *text = shadow_read(repo, tree, path, MAX_SEARCHED);
-
-	return text && g_regex_match_simple(MARKER, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
-}
-
-void merge_result_clear(struct merge_result *merge)
-{
-	g_free(merge->tree);
-	g_free(merge->conflicts);
-	*merge = (struct merge_result){ 0 };
-}
-
 static char *reset_paths(struct git git, const char *base, const char *tree, const GString *paths,
 			 GError **err)
 {
@@ -296,17 +242,33 @@ char *shadow_drop(const struct shadow_repo *repo, const char *base, const char *
 	return dropped;
 }
 
-static char *add_blob(const struct git *git, const char *tree, const char *path, unsigned mode,
-		      const char *blob, GError **err)
+static char *put_entries(struct git git, const char *tree, const GString *entries, GError **err)
 {
-	g_autofree char *octal = g_strdup_printf("%o", mode);
+	if (!git_ok(git_run(&git, err, "read-tree", tree, NULL)))
+		return NULL;
+	git.input = span_of_string(entries);
+	if (!git_ok(git_run(&git, err, "update-index", "-z", "--index-info", NULL)))
+		return NULL;
+	return git_line(git_run(&git, err, "write-tree", NULL));
+}
 
-	if (!git_ok(git_run(git, err, "read-tree", tree, NULL)))
-		return NULL;
-	if (!git_ok(git_run(git, err, "update-index", "--add", "--replace", "--cacheinfo", octal,
-			    blob, path, NULL)))
-		return NULL;
-	return git_line(git_run(git, err, "write-tree", NULL));
+void shadow_entries_add(GString *entries, unsigned mode, const char *blob, const char *path)
+{
+	g_string_append_printf(entries, "%o %s\t", mode, blob);
+	git_add_item(entries, path);
+}
+
+char *shadow_put_entries(const struct shadow_repo *repo, const char *tree, const GString *entries,
+			 GError **err)
+{
+	if (!entries->len)
+		return g_strdup(tree);
+
+	g_autofree char *index = g_strdup_printf("%s/index.%d", repo->dir, (int)gettid());
+	char *whole = put_entries((struct git){ repo->dir, repo->dir, repo->dir, index }, tree,
+				  entries, err);
+	unlink(index);
+	return whole;
 }
 
 char *shadow_store(const struct shadow_repo *repo, struct span content, GError **err)
@@ -320,16 +282,13 @@ char *shadow_store(const struct shadow_repo *repo, struct span content, GError *
 char *shadow_put_file(const struct shadow_repo *repo, const char *tree, const char *path,
 		      unsigned mode, struct span content, GError **err)
 {
-	g_autofree char *index = g_strdup_printf("%s/index.%d", repo->dir, (int)gettid());
 	g_autofree char *blob = shadow_store(repo, content, err);
+	g_autoptr(GString) entries = g_string_new(NULL);
 
 	if (!blob)
 		return NULL;
-
-	char *added = add_blob(&(struct git){ repo->dir, repo->dir, repo->dir, index }, tree, path,
-			       mode, blob, err);
-	unlink(index);
-	return added;
+	shadow_entries_add(entries, mode, blob, path);
+	return shadow_put_entries(repo, tree, entries, err);
 }
 
 char *shadow_add_file(const struct shadow_repo *repo, const char *tree, const char *path,

@@ -48,6 +48,9 @@ bool shadow_can_hold(int root, const char *path);
 
 /* The start of a file in a tree, following symlinks inside it; NULL if there is none. */
 char *shadow_read(const struct shadow_repo *repo, const char *tree, const char *path, size_t limit);
+/* A commit of the tree. `parent` may be NULL. */
+char *shadow_commit(const struct shadow_repo *repo, const char *tree, const char *parent,
+		    GError **err);
 /* Saves work under refs/work/NAME. */
 bool shadow_keep(const struct shadow_repo *repo, const char *name, const char *base,
 		 const char *tree, GError **err);
@@ -59,13 +62,12 @@ bool shadow_copy_pack(const struct shadow_repo *repo, const char *tree, const ch
 struct merge_result {
 	char *tree;	 /* with markers where there are conflicts */
 	char *conflicts; /* their paths, or NULL */
+	GArray *paths;	 /* the same as struct conflicted_path of git/merge.h, or NULL */
 };
 bool shadow_merge(const struct shadow_repo *repo, const char *base, const char *ours,
 		  const char *theirs, struct merge_result *merge, GError **err);
 void merge_result_clear(struct merge_result *merge);
 AUTOCLEAR(MergeResult, merge_result, merge_result_clear)
-/* Whether that file of the tree has the conflict markers of such a merge. */
-bool shadow_has_markers(const struct shadow_repo *repo, const char *tree, const char *path);
 
 /* A file that is text but for some NULs is not binary, here or in a patch. */
 struct file_changes *shadow_changes(const struct shadow_repo *repo, const char *from,
@@ -95,6 +97,11 @@ char *shadow_drop_files(const struct shadow_repo *repo, const char *base, const 
 			const char *const *paths, GError **err);
 /* Stores a blob, and returns its id. */
 char *shadow_store(const struct shadow_repo *repo, struct span content, GError **err);
+/* The second gives `tree` the stored blobs that the first has listed, in place of what was there.
+ */
+void shadow_entries_add(GString *entries, unsigned mode, const char *blob, const char *path);
+char *shadow_put_entries(const struct shadow_repo *repo, const char *tree, const GString *entries,
+			 GError **err);
 /* `tree`, with that file in place of whatever was at `path`. */
 char *shadow_put_file(const struct shadow_repo *repo, const char *tree, const char *path,
 		      unsigned mode, struct span content, GError **err);

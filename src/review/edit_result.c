@@ -122,13 +122,49 @@ static bool put_merge(const struct shadow_repo *repo, const char *path,
 	return files_check_out(repo, path, merge->tree, err);
 }
 
-static bool ask_to_resolve(const char *path, const struct job *job, const char *cause,
-			   const char *conflicts, GError **err)
+/* A later result with another base stands on newer files itself, so it has no such part. */
+static char *new_base_part(const char *path, const struct job *job)
 {
-	return fail(err, ERR_CONFLICT,
-		    "%s/files %s; resolve the conflict markers in %s, and then run 'dshboard open "
-		    "%s --done'",
-		    path, cause, conflicts, job->id);
+	return g_strconcat(path, "/" PART_NEW_BASE, job->base, NULL);
+}
+
+/* The tree that the files in the opened folder stand on. */
+static char *opened_base(const char *path, const struct job *job)
+{
+	g_autofree char *part = new_base_part(path, job);
+	char *base = file_read_text(part, 64, NULL);
+
+	return base ? base : g_strdup(job->base);
+}
+
+/* Finds the conflicts that are left in the opened folder, whose files are `tree`. */
+static bool find_unresolved(const struct shadow_repo *repo, const char *path, const struct job *job,
+			    const char *tree, struct unresolved *unresolved, GError **err)
+{
+	g_autofree char *mark = files_part(path, PART_CONFLICTED);
+
+	if (!file_exists(mark))
+		return true;
+
+	g_autofree char *base = opened_base(path, job);
+	g_autoptr(FileChanges) files = shadow_changes_uncounted(repo, base, tree, err);
+	if (!files)
+		return false;
+	*unresolved = unresolved_find(repo, tree, files);
+	return true;
+}
+
+static bool check_resolved(const struct shadow_repo *repo, const char *path, const struct job *job,
+			   const char *tree, const char *cause, GError **err)
+{
+	g_auto(Unresolved) unresolved = { 0 };
+
+	if (!find_unresolved(repo, path, job, tree, &unresolved, err))
+		return false;
+	if (!unresolved.paths)
+		return true;
+	return fail(err, ERR_CONFLICT, "%s/files %s. %s Then run 'dshboard open %s --done'", path,
+		    cause, unresolved.advice, job->id);
 }
 
 /* Makes the change from one tree to another in the opened folder, which it opens if need be. */
@@ -145,7 +181,7 @@ static bool add_edits(const struct open_plan *open_plan, const struct shadow_rep
 
 	g_autofree char *origin = files_origin(path);
 	g_autofree char *present = collect_edits(open_plan, repo, job, origin, err);
-	if (!present || !shadow_merge(repo, from, present, to, merge, err))
+	if (!present || !unresolved_merge(repo, from, SIDE_FOLDER, present, to, merge, err))
 		return false;
 	return put_merge(repo, path, merge, err);
 }
@@ -175,7 +211,7 @@ static bool take_from_shell(const struct open_plan *open_plan, const struct shad
 		return true;
 
 	g_autofree char *path = opened_path(open_plan, job);
-	return ask_to_resolve(path, job, "was edited meanwhile", merge.conflicts, err);
+	return check_resolved(repo, path, job, merge.tree, "was edited meanwhile", err);
 }
 
 /* A shell whose process was killed has left its folder unlocked. */
@@ -398,21 +434,6 @@ char *result_open_folder(struct open_plan *open_plan, const char *id, enum opene
 	return files_part(path, COPY_PART_FILES);
 }
 
-/* A later result with another base stands on newer files itself, so it has no such part. */
-static char *new_base_part(const char *path, const struct job *job)
-{
-	return g_strconcat(path, "/" PART_NEW_BASE, job->base, NULL);
-}
-
-/* The tree that the files in the opened folder stand on. */
-static char *opened_base(const char *path, const struct job *job)
-{
-	g_autofree char *part = new_base_part(path, job);
-	char *base = file_read_text(part, 64, NULL);
-
-	return base ? base : g_strdup(job->base);
-}
-
 /* What the job would start from now, with the waiting results that it stands on. */
 static char *present_base(const struct shadow_repo *repo, const struct run *run,
 			  const struct job *job, GError **err)
@@ -431,7 +452,8 @@ static char *present_base(const struct shadow_repo *repo, const struct run *run,
 	return g_steal_pointer(&merge.tree);
 }
 
-char *result_open_to_merge(struct open_plan *open_plan, const char *id, GError **err)
+char *result_open_to_merge(struct open_plan *open_plan, const char *id,
+			   struct unresolved *unresolved, GError **err)
 {
 	struct job job;
 	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, id, &job, err);
@@ -451,14 +473,14 @@ char *result_open_to_merge(struct open_plan *open_plan, const char *id, GError *
 	g_autofree char *old_base = opened_base(path, &job);
 	g_autofree char *edited = collect_edits(open_plan, repo, &job, job.tree, err);
 	g_auto(MergeResult) merge = { 0 };
-	/* Where there can be no markers, as in a binary file, the first side stays. */
-	if (!edited || !shadow_merge(repo, old_base, edited, base, &merge, err))
+	if (!edited || !unresolved_merge(repo, old_base, SIDE_RESULT, edited, base, &merge, err))
 		return NULL;
 
 	g_autofree char *part = new_base_part(path, &job);
 	if (!keep_edits(open_plan, repo, &job, base, merge.tree, err) ||
 	    !put_merge(repo, path, &merge, err) ||
-	    !file_save(part, span_of(base), FILE_DURABLE, err))
+	    !file_save(part, span_of(base), FILE_DURABLE, err) ||
+	    !find_unresolved(repo, path, &job, merge.tree, unresolved, err))
 		return NULL;
 	return files_part(path, COPY_PART_FILES);
 }
@@ -516,23 +538,6 @@ void shell_folder_clear(struct shell_folder *shell)
 	file_close(&shell->lock);
 }
 
-static bool check_no_markers(const struct shadow_repo *repo, const char *path,
-			     const struct job *job, const char *base, const char *edited,
-			     GError **err)
-{
-	g_autofree char *mark = files_part(path, PART_CONFLICTED);
-
-	if (!file_exists(mark))
-		return true;
-
-	g_autoptr(FileChanges) files = shadow_changes_uncounted(repo, base, edited, err);
-	for (guint i = 0; files && i < files->count; i++)
-		if (shadow_has_markers(repo, edited, files->items[i].path))
-			return ask_to_resolve(path, job, "is not merged yet", files->items[i].path,
-					      err);
-	return files != NULL;
-}
-
 bool result_take_edits(struct open_plan *open_plan, const char *id, GError **err)
 {
 	struct job job;
@@ -550,17 +555,18 @@ bool result_take_edits(struct open_plan *open_plan, const char *id, GError **err
 		return fail(err, ERR_FAILED, "the result of %s has not been opened", id);
 	g_autofree char *edited = collect_edits(open_plan, repo, &job, origin, err);
 	g_autofree char *base = opened_base(path, &job);
-	if (!edited || !check_no_markers(repo, path, &job, base, edited, err))
+	if (!edited || !check_resolved(repo, path, &job, edited, "is not merged yet", err))
 		return false;
 
 	/* The edits are merged, because the result may have changed since it was opened. */
 	g_auto(MergeResult) merge = { 0 };
-	if (!shadow_merge(repo, origin, edited, job.tree, &merge, err))
+	if (!unresolved_merge(repo, origin, SIDE_EDITS, edited, job.tree, &merge, err))
 		return false;
-	if (merge.conflicts)
-		return put_merge(repo, path, &merge, err) && files_mark_made(path, job.tree, err) &&
-		       ask_to_resolve(path, &job, "now holds both your edits and the newer result",
-				      merge.conflicts, err);
+	if (merge.conflicts &&
+	    (!put_merge(repo, path, &merge, err) || !files_mark_made(path, job.tree, err) ||
+	     !check_resolved(repo, path, &job, merge.tree,
+			     "now holds both your edits and the newer result", err)))
+		return false;
 
 	const bool is_same = text_is(merge.tree, job.tree) && text_is(base, job.base);
 	if (!is_same && !replace_tree(open_plan, repo, &job, base, merge.tree, err))

@@ -1,7 +1,7 @@
 /* Changes a result that waits in review. */
 #pragma once
 
-#include "git/shadow_repo.h"
+#include "git/unresolved.h"
 #include "run/plan_set.h"
 
 struct drop_order {
@@ -25,15 +25,16 @@ enum opened_parts {
 char *result_open_folder(struct open_plan *open_plan, const char *job, enum opened_parts parts,
 			 GError **err);
 /*
- * The same folder, with its files merged into what the job would start from now. They have conflict
- * markers, and the result gets its new base when they are taken in.
+ * The same folder, with its files merged into what the job would start from now. `unresolved` gets
+ * their conflicts. The result gets its new base when they are taken in.
  */
-char *result_open_to_merge(struct open_plan *open_plan, const char *job, GError **err);
+char *result_open_to_merge(struct open_plan *open_plan, const char *job,
+			   struct unresolved *unresolved, GError **err);
 /* Returns the result's tree with the edits in that folder, if there is one, and copies the job. */
 char *result_with_edits(struct open_plan *open_plan, const char *id, struct job *job, GError **err);
 /*
  * Makes what is in that folder the result, and removes the folder. Edits that conflict with a newer
- * result get markers in the folder instead. ERR_CONFLICT while any marker is left.
+ * result are merged with it in the folder instead. ERR_CONFLICT while any conflict is left.
  */
 bool result_take_edits(struct open_plan *open_plan, const char *job, GError **err);
 /* Removes that folder, unless a person's edits are in it. */

@@ -180,23 +180,22 @@ static void note_doubt_of_command(struct attempt *attempt)
 static bool refuse_unresolved(struct attempt *attempt, gint64 retries_left)
 {
 	const struct result *result = &attempt->end->result;
-	const char *path =
+	g_auto(Unresolved) unresolved =
 		conflicts_find_unresolved(attempt->work.pool->repo, text_list(attempt->conflicts),
 					  result->tree, result->files);
 
-	if (!path)
+	if (!unresolved.paths)
 		return false;
 	if (retries_left && may_retry_unasked(&attempt->job)) {
 		attempt->message = g_strdup_printf(
-			"A conflict is still there. Keep no old work of a task before yours, "
-			"and resolve the conflict markers in: %s",
-			path);
+			"A conflict is still there. Keep no old work of a task before yours. %s",
+			unresolved.advice);
 		return true;
 	}
 	g_autofree char *reason = g_strdup_printf(
 		"its conflict in %s is not resolved; 'reject %s' with a note has it try again, and "
 		"'dispatch %s' starts it afresh",
-		path, attempt->job.spec->id, attempt->job.spec->id);
+		unresolved.paths, attempt->job.spec->id, attempt->job.spec->id);
 	attempt_end_as(attempt, STATE_FAILED, reason);
 	return true;
 }

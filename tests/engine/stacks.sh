@@ -170,7 +170,7 @@ test_an_unresolved_conflict_with_old_work_is_not_handed_in() {
 	model <<-'EOF'
 		rules:
 		- { turn: 0, calls: [{ name: run_command, arguments: { command: "echo high >>new.txt" } }] }
-		- { last: Only yours, calls: [{ name: run_command, arguments: { command: "echo high >new.txt" } }] }
+		- { last: Only yours, calls: [{ name: run_command, arguments: { command: "echo high >new.txt; rm new.txt~*" } }] }
 		- { report: { status: done, summary: Written } }
 	EOF
 	approved <<-'EOF'
@@ -181,7 +181,7 @@ test_an_unresolved_conflict_with_old_work_is_not_handed_in() {
 	exits 4 dshboard run
 	dshboard drop T-1 new.txt
 	dshboard run >/dev/null 2>&1 || :
-	is "$(requests 'last.body.messages | map(select(.content // "" | endswith("markers in: new.txt"))) | length')" 3
+	is "$(requests 'last.body.messages | map(select(.content // "" | contains("new.txt was deleted in the project"))) | length')" 3
 	has "$(of high '.state + .reason')" 'failedits conflict in new.txt is not resolved'
 	dshboard reject T-2 Only yours
 	exits 4 dshboard run

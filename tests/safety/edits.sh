@@ -171,10 +171,10 @@ test_a_discard_is_undone_after_the_task_was_marked_done() {
 merged() {
 	task=$1 file=$(dshboard open "$1")/$2
 	shift 2
-	grep -q '^<<<<<<< ' "$file"
+	grep -qE '^<<<<<<< (result|your-edits)-' "$file"
 	grep -q mine "$file"
 	exits 3 dshboard open "$task" --done
-	has "$said" 'resolve the conflict markers in'
+	has "$said" 'Resolve the conflict markers in'
 	printf '%s\n' "$@" >"$file"
 	exits 0 dshboard open "$task" --done
 }
@@ -187,12 +187,63 @@ test_an_edited_command_result_is_merged_by_hand() {
 	git add other && git commit -qam Theirs
 	refused "'resolve' lets you merge by hand" "accept $id"
 	has "$(dshboard inbox)" "'resolve $id' lets you merge by hand"
-	has "$(dshboard resolve "$id")" "then run 'dshboard open $id --done'"
+	has "$(dshboard resolve "$id")" "Then run 'dshboard open $id --done'"
 	exits 1 dshboard accept "$id"
 	merged "$id" a.txt theirs four mine
 	is "$(changes)" 'M a.txt'
 	dshboard accept "$id"
 	is "$(cat a.txt other | xargs) $(dirt)" 'theirs four mine theirs '
+}
+
+test_a_conflict_without_markers_waits_until_its_helper_is_gone() {
+	project
+	printf '\0base' >bin
+	seq 10 >gone
+	seq 20 30 >removed
+	seq 40 50 >./link
+	seq 60 70 >old
+	git add . && git commit -qm More
+	writes 'printf "\0result" >bin; echo w | tee -a gone link >x; rm removed; mv old ours; touch spare'
+	dshboard drop "$id" spare
+	printf '\0project' >bin
+	echo project >>removed
+	rm gone
+	mv old theirs
+	ln -sf a.txt link
+	mkdir x && touch x/y
+	git add . && git commit -qm Theirs
+	has "$(dshboard resolve "$id")" 'here as in the result, and bin~binary-in-project has it as in the project'
+	refused 'gone was deleted in the project, and is here as in the result' "open $id --done"
+	has "$said" 'removed was deleted in the result, and is here as in the project'
+	has "$said" 'ours was given another name in the project'
+	lacks "$said" marker
+	folder=$(dshboard open "$id")
+	(cd "$folder" && mv bin~* bin && rm gone* removed~* ours~* theirs* link~*)
+	refused 'x is a folder or a symlink on one side' "open $id --done"
+	lacks "$said" binary
+	mv "$folder"/x~* "$folder/x/w"
+	dshboard open "$id" --done
+	dshboard accept "$id"
+	is "$(git show --name-status --no-renames --format= | xargs)" 'A ours D theirs A x/w'
+}
+
+test_a_worker_cannot_pass_over_a_conflict_without_markers() {
+	project
+	model <<-'EOF'
+		rules:
+		- { turn: 0, calls: [{ name: run_command, arguments: { command: "head -c 2 /dev/zero >bin; echo w >x" } }] }
+		- { last: A conflict is still there, calls: [{ name: run_command, arguments: { command: "mv bin~* bin; mv x~* x/w" } }] }
+		- { report: { status: done, summary: Written } }
+	EOF
+	writes '' 'prompt: "Go"'
+	head -c 1 /dev/zero >bin
+	mkdir x && touch x/y
+	has "$(dshboard inbox)" 'with the checkout in bin, x ('
+	dshboard resolve "$id"
+	exits 4 dshboard run
+	has "$(requests '.[2].body.messages')" 'bin~binary-in-result has it as in the result'
+	lacks "$(requests 'last.body.messages')" marker
+	is "$(changes)" 'M bin, A x/w'
 }
 
 test_an_edited_command_result_is_merged_by_hand_with_the_work_below() {

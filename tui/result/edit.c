@@ -166,7 +166,7 @@ static void visit_folder(struct app *app, const struct op_outcome *outcome)
 	take_edits(app, outcome);
 }
 
-/* After a failure the folder may hold conflict markers, so it is not taken in. */
+/* After a failure the folder may hold conflicts, so it is not taken in. */
 static void run_sandbox_shell(struct app *app, const struct op_outcome *outcome)
 {
 	const char *words[] = { "shell", json_string(outcome->args, "id"), NULL };

@@ -12,7 +12,7 @@
 
 #define MERGE_NOTE                                                                                 \
 	"Your change conflicts with the project as it is now, in %s. Your copy holds both. "       \
-	"Resolve the conflicts so that what each side meant is kept, and leave no markers."
+	"Resolve the conflicts so that what each side meant is kept."
 
 static void add_item(const struct overview *overview, const struct inbox_item *item,
 		     const cJSON *conflicts, struct reply *reply)
@@ -101,21 +101,23 @@ static cJSON *conflict_to_merge(const struct session *session, const char *id, G
 }
 
 static bool merge_by_hand(const struct session *session, const struct job_ref *ref,
-			  const char *conflicts, struct reply *reply, GError **err)
+			  struct reply *reply, GError **err)
 {
 	const struct decision_request request = { session->actor, DECIDE_EDIT_RESULT, ref->job };
+	g_auto(Unresolved) unresolved = { 0 };
 
 	if (!decide_allowed(ref->plan_set, ref->open_plan, &request, err))
 		return false;
-	g_autofree char *path = result_open_to_merge(ref->open_plan, ref->job, err);
+	g_autofree char *path = result_open_to_merge(ref->open_plan, ref->job, &unresolved, err);
 	if (!path)
 		return false;
 	reply->json = json_object("id", ref->job, "path", path, NULL);
-	g_autofree char *paths = text_clean(conflicts, TEXT_LINE);
+	g_autofree char *advice =
+		text_clean(text_or(unresolved.advice, "Look over the merged files."), TEXT_LINE);
 	g_string_printf(reply->text,
-			"%s has your edits, so merge it by hand: resolve the conflicts in %s, and "
-			"then run 'dshboard open %s --done'. Its files are in %s\n",
-			ref->job, paths, ref->job, path);
+			"%s has your edits, so merge it by hand in %s\n"
+			"%s Then run 'dshboard open %s --done'.\n",
+			ref->job, path, advice, ref->job);
 	return true;
 }
 
@@ -135,7 +137,7 @@ bool inbox_merge(const struct session *session, const cJSON *args, struct reply 
 	if (!job)
 		return false;
 	if (job_is_merged_by_hand(job))
-		return merge_by_hand(session, &ref, json_string(conflict, "paths"), reply, err);
+		return merge_by_hand(session, &ref, reply, err);
 
 	/* A further round starts from the checkout as it is then. A command just runs again. */
 	g_autofree char *note = g_strdup_printf(MERGE_NOTE, json_string(conflict, "paths"));

@@ -15,6 +15,7 @@ static void tell_first(struct attempt *attempt, const char *text)
 		attempt->message = g_strdup(text);
 }
 
+/* `conflicts` is the advice on them, or NULL. */
 static void explain_merge(struct attempt *attempt, const char *conflicts)
 {
 	const struct job *job = &attempt->job;
@@ -23,12 +24,10 @@ static void explain_merge(struct attempt *attempt, const char *conflicts)
 	if (conflicts && job->outdated)
 		text = g_strdup_printf(BASE_CHANGED
 				       " Make your own change fit the new work, and keep nothing "
-				       "of the old. Resolve the conflict markers in: %s",
+				       "of the old. %s",
 				       conflicts);
 	else if (conflicts)
-		text = g_strdup_printf(
-			"The project changed meanwhile. Resolve the conflict markers in: %s",
-			conflicts);
+		text = g_strdup_printf("The project changed meanwhile. %s", conflicts);
 	else if (job->unsaved && job->resumes)
 		text = g_strdup("The run was interrupted, and your latest edits may be gone. Check "
 				"the files.");
@@ -43,22 +42,27 @@ static bool merge_work(struct attempt *attempt, GError **err)
 	const struct job *job = &attempt->job;
 	const struct shadow_repo *repo = attempt->work.pool->repo;
 	g_auto(MergeResult) merge = { 0 };
+	g_auto(Unresolved) unresolved = { 0 };
 
-	if (!shadow_merge(repo, job->base, attempt->base, job->tree, &merge, err))
+	if (!unresolved_merge(repo, job->base, SIDE_PROJECT, attempt->base, job->tree, &merge, err))
 		return false;
 	if (merge.conflicts) {
+		g_autoptr(FileChanges) files =
+			shadow_changes_uncounted(repo, attempt->base, merge.tree, err);
+		if (!files)
+			return false;
+
 		enum conflict_source source = CONFLICT_WITH_CHECKOUT;
 		/* A task that is forced leaves the results that it stood on. */
 		if (job->outdated || job->forced)
 			source = CONFLICT_WITH_OLD_WORK;
 		g_strfreev(attempt->conflicts);
-		attempt->conflicts =
-			conflicts_list(repo, attempt->base, &merge, source, job->conflicts, err);
-		if (!attempt->conflicts)
-			return false;
+		attempt->conflicts = conflicts_list(files, &merge, source, job->conflicts);
+		unresolved = conflicts_find_unresolved(repo, text_list(attempt->conflicts),
+						       merge.tree, files);
 	}
 	text_take(&attempt->tree, g_steal_pointer(&merge.tree));
-	explain_merge(attempt, merge.conflicts);
+	explain_merge(attempt, unresolved.advice);
 	return true;
 }
 
