@@ -29,6 +29,8 @@ struct action {
 	const char *(*why_not)(const struct app *app);
 	void (*run_with)(struct app *app, int arg); /* instead of `run` */
 	int arg;
+	bool (*is_hinted)(
+		const struct app *app); /* NULL if the hint shows whenever it is allowed */
 };
 
 struct keymap {

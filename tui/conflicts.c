@@ -81,17 +81,19 @@ void known_conflicts_follow(struct app *app)
 	known_conflicts_refresh(app);
 }
 
+/* This is about the job or, without one, about the run. */
+static bool has_waiting_result(const struct run *run, const struct job *job)
+{
+	return job ? conflicts_may_involve(job) : run->counts[STATE_REVIEW] > 0;
+}
+
 /* The answer may be older than the overview, in which the result may no longer wait. */
 static const cJSON *conflicts_of(const struct app *app, const struct run *run,
 				 const struct job *job)
 {
-	if (!app->conflicts || !run)
+	if (!app->conflicts || !run || !has_waiting_result(run, job))
 		return NULL;
-	if (job && conflicts_may_involve(job))
-		return json_get(app->conflicts->by_id, job->id);
-	if (!job && run->counts[STATE_REVIEW])
-		return json_get(app->conflicts->by_id, run->id);
-	return NULL;
+	return json_get(app->conflicts->by_id, job ? job->id : run->id);
 }
 
 char *known_conflicts_describe(const struct app *app, const struct run *run, const struct job *job)
@@ -119,27 +121,37 @@ char *known_conflicts_advise(const struct app *app, const struct run *run, const
 			       key);
 }
 
+/* NULL if the selection is a plan. */
+static const struct job *selected_task(const struct selection *selection)
+{
+	return is_plan_id(text_or(selection->id, "")) ? NULL : selection->job;
+}
+
 static const cJSON *selected_conflicts(const struct app *app)
 {
 	const struct selection selection = selection_of(app);
-	const struct job *task = is_plan_id(text_or(selection.id, "")) ? NULL : selection.job;
 
 	if (!selection.plan)
 		return NULL;
-	return conflicts_of(app, selection.plan->run, task);
+	return conflicts_of(app, selection.plan->run, selected_task(&selection));
+}
+
+bool selection_has_conflict(const struct app *app)
+{
+	return selected_conflicts(app) != NULL;
+}
+
+bool selection_conflicts_with_checkout(const struct app *app)
+{
+	return conflicts_with_checkout(selected_conflicts(app)) != NULL;
 }
 
 const char *why_not_mergeable(const struct app *app)
 {
-	if (!selected_conflicts(app))
-		return "it has no result with a conflict";
-	return why_not_writable(app);
-}
+	const struct selection selection = selection_of(app);
 
-const char *why_not_mergeable_now(const struct app *app)
-{
-	if (!conflicts_with_checkout(selected_conflicts(app)))
-		return "it has no result that conflicts with the checkout";
+	if (!selection.plan || !has_waiting_result(selection.plan->run, selected_task(&selection)))
+		return "it has no result with a conflict";
 	return why_not_writable(app);
 }
 

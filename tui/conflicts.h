@@ -15,8 +15,10 @@ char *known_conflicts_describe(const struct app *app, const struct run *run, con
 /* The same as sentences, with what to do about it. */
 char *known_conflicts_advise(const struct app *app, const struct run *run, const struct job *job);
 
-/* The action that has the selected job's worker merge. */
+/* What was last heard may be out of date, so these two decide only about hints. */
+bool selection_has_conflict(const struct app *app);
+bool selection_conflicts_with_checkout(const struct app *app);
+
+/* The action that has the selected result merged. The operation finds out whether it conflicts. */
 const char *why_not_mergeable(const struct app *app);
-/* The same where only the checkout counts, since no worker can merge with a waiting result. */
-const char *why_not_mergeable_now(const struct app *app);
 void merge_selected(struct app *app);

@@ -135,6 +135,11 @@ static bool is_runnable(const struct app *app, const struct action *action)
 	       action_of_key(app, *keys_of(app, action)) == action;
 }
 
+static bool has_hint(const struct app *app, const struct action *action)
+{
+	return action->hint && (!action->is_hinted || action->is_hinted(app));
+}
+
 /* Adds one hint for `first` and the following actions with the same hint. Returns the last one. */
 static const struct action *add_hint(GArray *hints, const struct app *app,
 				     const struct action *first)
@@ -175,7 +180,7 @@ static void draw_footer(struct app *app, struct rect line)
 	for (guint i = 0; i < keymaps->len; i++) {
 		const struct keymap *keymap = keymaps->pdata[i];
 		for (const struct action *action = keymap->actions; action->name; action++)
-			if (action->hint && is_runnable(app, action))
+			if (has_hint(app, action) && is_runnable(app, action))
 				action = add_hint(hints, app, action);
 	}
 	/* The last hint, which is help where there is help, always stays. */

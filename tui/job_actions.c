@@ -330,7 +330,7 @@ const struct keymap job_keys = {
 	ACTIONS({ "allow", "T", "Decide about the hosts that the sandbox refused it",
 		  host_question_open, "allow", why_no_refused_host },
 		{ "resolve", "M", "Have the worker resolve its result's conflict with the checkout",
-		  merge_selected, "merge", why_not_mergeable },
+		  merge_selected, "merge", why_not_mergeable, .is_hinted = selection_has_conflict },
 		{ "say", "s", "Say something to the worker, or answer it", ask_say, "say",
 		  why_cannot_say },
 		{ "resume", "R", "Go on with what was stopped, failed or paused", resume, "resume",

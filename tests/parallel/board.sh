@@ -36,6 +36,24 @@ test_marked_cards_share_a_sheet_and_a_conflict_is_merged_by_key() {
 	is "$(cat a.txt)" both
 }
 
+test_the_key_merges_a_conflict_that_came_while_the_sheet_was_open() {
+	project
+	no_model
+	approved <<-'EOF'
+	tasks: [{ id: t, run: echo four >>a.txt, writeScopes: [a.txt] }]
+	EOF
+	exits 4 dshboard run
+	open_plans
+	keys i
+	shows 'Press a to accept'
+	hides 'M merge'
+	keys M
+	shows 'T-1 has no conflict with the checkout'
+	echo theirs >>a.txt
+	keys M
+	shows 'round 2'
+}
+
 test_the_sheet_compares_tries_and_accepts_the_one_shown() {
 	project
 	model <<-'EOF'

@@ -164,6 +164,8 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 			keep_refused_text(app, outcome);
 		if (!text_is(outcome->op, "accept"))
 			return;
+		if (error_code(outcome->error) == ERR_CONFLICT)
+			known_conflicts_refresh(app);
 		if (strstr(outcome->error->message, COMMIT_HOOK_REFUSED))
 			result_show_hook_refusal(app, outcome);
 		else
@@ -478,7 +480,7 @@ void result_draw_hint(const struct app *app, struct rect line)
 		draw_hint(app, line, "say", "answer");
 	else if (in_review && result_sheet_has_outside(sheet))
 		draw_outside_hint(app, line);
-	else if (in_review && !why_not_mergeable_now(app) && !lands_on_branch(sheet))
+	else if (in_review && selection_conflicts_with_checkout(app) && !lands_on_branch(sheet))
 		draw_hint(app, line, "resolve", "resolve the conflict");
 	else if (push && sheet->diff.key)
 		draw_hint(app, line, push_action, push);
@@ -496,7 +498,8 @@ const struct keymap result_keys = {
 		  why_not_asked, answer_question, true },
 		{ "deny", "n", "Deny it", .hint = "deny", why_not_asked, answer_question, false },
 		{ "resolve", "M", "Have the worker resolve its result's conflict with the checkout",
-		  merge_selected, "merge", why_not_mergeable_now },
+		  merge_selected, "merge", why_not_mergeable,
+		  .is_hinted = selection_conflicts_with_checkout },
 		{ "accept", "a",
 		  "Accept the result that is shown, and land it where the sheet says", accept_shown,
 		  "accept", why_not_acceptable },
