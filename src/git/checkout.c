@@ -9,6 +9,7 @@
 #include "git/checkout/private_paths.h"
 #include "git/checkout/staging.h"
 #include "git/index_paths.h"
+#include "git/left_out.h"
 #include "git/secret_edits.h"
 
 #include <errno.h>
@@ -85,13 +86,30 @@ static void add_unseen_deletions(const struct shadow_repo *repo, struct landing_
 	}
 }
 
-static bool refuse_secret_edit(const char *path, GError **err)
+static bool refuse_secret(const char *path, const char *way_in, GError **err)
 {
 	return fail(err, ERR_CONFLICT,
 		    "it changes %s, in which you have a secret that is not committed; drop that "
-		    "file, take the secret out until you have accepted, or name the file in "
-		    "copyIgnored, which shows it to workers",
-		    path);
+		    "file, take the secret out until you have accepted, or %s, which shows it to "
+		    "workers",
+		    path, way_in);
+}
+
+static bool refuse_secret_edit(const char *path, GError **err)
+{
+	return refuse_secret(path, "name the file in copyIgnored", err);
+}
+
+void checkout_blame_secret(const struct shadow_repo *repo, const struct file_changes *changes,
+			   struct landing_plan *plan, GError **err)
+{
+	const char *path = leftout_find_changed(repo, changes);
+
+	if (!path)
+		return;
+	plan->conflicts = false;
+	g_clear_error(err);
+	refuse_secret(path, "commit the file", err);
 }
 
 /* A plan that was made from the committed version of such a file would overwrite the user's. */
@@ -203,9 +221,12 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 	if (!plan->from || !shadow_merge(repo, base, plan->from, tree, &merge, err))
 		return false;
 	plan->conflicts = merge.conflicts != NULL;
-	if (merge.conflicts)
-		return fail(err, ERR_CONFLICT, "it conflicts with the checkout in %s",
-			    merge.conflicts);
+	if (merge.conflicts) {
+		error_set(err, ERR_CONFLICT, "it conflicts with the checkout in %s",
+			  merge.conflicts);
+		checkout_blame_secret(repo, plan->accepted, plan, err);
+		return false;
+	}
 	plan->to = g_steal_pointer(&merge.tree);
 	if (text_is(base, plan->from))
 		plan->changes = file_changes_duplicate(plan->accepted);

@@ -33,6 +33,12 @@ bool checkout_fit_plan(const struct shadow_repo *repo, struct landing_plan *plan
 bool checkout_check_held_back(const struct shadow_repo *repo, const struct landing_plan *plan,
 			      const char *base, const char *tree, GError **err);
 /*
+ * For a plan whose merge of `changes` conflicts. If one of their files is missing from the snapshot
+ * only for its secret, no worker can merge it, so the error is replaced by one that says so.
+ */
+void checkout_blame_secret(const struct shadow_repo *repo, const struct file_changes *changes,
+			   struct landing_plan *plan, GError **err);
+/*
  * Replaces each file atomically, and fails at one that has changed since the plan or is open for
  * writing. After a failure or a kill, planning again gives what is left.
  */

@@ -246,6 +246,22 @@ char *leftout_edits(const struct shadow_repo *repo)
 	return name_some(paths, LEFTOUT_ALL);
 }
 
+const char *leftout_find_changed(const struct shadow_repo *repo, const struct file_changes *changes)
+{
+	if (!changes)
+		return NULL;
+
+	g_autoptr(GString) left_out = path_list_read(repo, LEFT_OUT);
+	g_autoptr(GHashTable) by_path = file_changes_by_path(changes);
+
+	for (const char *path = NULL; git_next(left_out, &path);) {
+		const struct file_change *change = g_hash_table_lookup(by_path, path);
+		if (change && change->kind != FILE_ADDED)
+			return change->path;
+	}
+	return NULL;
+}
+
 static void add_secrets_in(GPtrArray *secrets, const char *root, const char *folder)
 {
 	g_autofree char *full = g_build_filename(root, folder, NULL);

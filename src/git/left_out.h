@@ -35,3 +35,10 @@ char *leftout_names(const struct shadow_repo *repo, const char *tree, char *cons
 		    guint most);
 char *leftout_brought(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored);
 char *leftout_edits(const struct shadow_repo *repo);
+/*
+ * A file that the changes modify or delete and that the last snapshot left out as a secret, or
+ * NULL. A merge takes such a file for deleted. The path is borrowed from `changes`, which may be
+ * NULL.
+ */
+const char *leftout_find_changed(const struct shadow_repo *repo,
+				 const struct file_changes *changes);

@@ -187,8 +187,7 @@ static void advise_on_conflict(const struct run *run, const struct shadow_repo *
 			       const struct planned_landing *planned, GError **err)
 {
 	g_autoptr(GError) conflict = g_steal_pointer(err);
-	/* The merges stopped at the job that conflicts. */
-	const struct job *job = planned->jobs->pdata[planned->trees->len];
+	const struct job *job = planned_conflicting_job(planned);
 	g_autofree char *resolve = g_strdup_printf("'resolve' %s", job_resolve_effect(job));
 	const char *advice =
 		job_is_merged_by_hand(job) ? resolve : "rejecting it lets the worker merge";

@@ -312,6 +312,23 @@ test_undo_and_redo_go_by_the_users_version_of_a_held_back_file() {
 	has "$(dshboard redo)" 'it changes nothing'
 }
 
+test_a_secret_that_hides_a_renamed_file_is_no_conflict() {
+	project
+	seq 30 >list
+	commit_all
+	writes 'mv list moved'
+	dshboard accept "$id"
+	echo "$token" >>moved
+	dshboard undo
+	exits 3 dshboard redo
+	has "$said" 'it changes list, in which you have a secret'
+	lacks "$said" resolve
+	exits 1 dshboard resolve "$id"
+	seq 30 >list
+	dshboard redo
+	is "$(echo list* moved*)" 'list* moved'
+}
+
 test_a_renamed_file_takes_no_new_secret_along() {
 	project
 	echo 'port: 80' >src/small

@@ -1,6 +1,7 @@
 #include "review/conflicts/conflicts.h"
 
 #include "base/text.h"
+#include "git/left_out.h"
 #include "plan/edits.h"
 #include "plan/stack/stack.h"
 #include "review/conflicts/trial_merges.h"
@@ -213,9 +214,14 @@ static bool compare_with_checkout(struct conflict_search *search,
 	g_autoptr(GPtrArray) jobs = g_ptr_array_new();
 	add_stack(jobs, result);
 	const char *paths = trial_merge(search->trials, result->ground, jobs, err);
-	if (paths)
-		note(search, result, CONFLICTS_WITH_CHECKOUT, paths);
-	return paths != NULL;
+	if (!paths)
+		return false;
+	/* No merge helps where the user's secret hides a file, and accepting the result says so. */
+	if (*paths && text_is(result->ground, search->checkout) &&
+	    leftout_find_changed(search->repo, job->result->files))
+		return true;
+	note(search, result, CONFLICTS_WITH_CHECKOUT, paths);
+	return true;
 }
 
 static bool stands_on(const struct waiting_result *upper, const struct waiting_result *lower)

@@ -186,8 +186,14 @@ static bool plan_landing(struct open_plan *open_plan, const struct shadow_repo *
 	if (!check_branch(repo, open_plan->run, order, &planned->head, err))
 		return false;
 	plan->from = shadow_snapshot_locked(repo, err);
-	if (!plan->from || !planned_merge(planned, repo, order, "the checkout", err))
+	if (!plan->from)
 		return false;
+	if (!planned_merge(planned, repo, order, "the checkout", err)) {
+		if (plan->conflicts)
+			checkout_blame_secret(repo, planned_conflicting_job(planned)->result->files,
+					      plan, err);
+		return false;
+	}
 	if (!checkout_fit_plan(repo, plan, err))
 		return false;
 	for (guint i = 0; i < planned->writers->len; i++) {

@@ -100,6 +100,11 @@ bool planned_merge(struct planned_landing *planned, const struct shadow_repo *re
 	return plan->accepted != NULL;
 }
 
+const struct job *planned_conflicting_job(const struct planned_landing *planned)
+{
+	return planned->jobs->pdata[planned->trees->len];
+}
+
 struct landing planned_describe(const struct planned_landing *planned,
 				const struct acceptance_order *order)
 {

@@ -26,7 +26,10 @@ AUTOCLEAR(PlannedLanding, planned_landing, planned_clear)
  */
 bool planned_merge(struct planned_landing *planned, const struct shadow_repo *repo,
 		   const struct acceptance_order *order, const char *place, GError **err);
-/* After that, the landing that would be recorded, as far as all targets agree. It borrows. */
+/* After a conflict, the job at which the merges stopped. */
+const struct job *planned_conflicting_job(const struct planned_landing *planned);
+/* After merges without one, the landing that would be recorded, as far as all targets agree. It
+ * borrows. */
 struct landing planned_describe(const struct planned_landing *planned,
 				const struct acceptance_order *order);
 /*
