@@ -6,9 +6,9 @@
 #include "git/blob_reader.h"
 #include "git/checkout/one_file.h"
 #include "git/checkout/paths.h"
+#include "git/checkout/private_copies.h"
 #include "git/checkout/private_paths.h"
 #include "git/checkout/staging.h"
-#include "git/index_paths.h"
 #include "git/left_out.h"
 #include "git/secret_edits.h"
 
@@ -20,9 +20,19 @@ void landing_plan_clear(struct landing_plan *plan)
 {
 	g_free(plan->from);
 	g_free(plan->to);
+	g_clear_pointer(&plan->bases, g_ptr_array_unref);
 	file_changes_free(plan->changes);
 	file_changes_free(plan->accepted);
 	*plan = (struct landing_plan){ 0 };
+}
+
+void landing_plan_add_base(struct landing_plan *plan, const char *base)
+{
+	if (!plan->bases)
+		plan->bases = g_ptr_array_new_with_free_func(g_free);
+	if (!text_is(base, plan->from) &&
+	    !g_ptr_array_find_with_equal_func(plan->bases, base, g_str_equal, NULL))
+		g_ptr_array_add(plan->bases, g_strdup(base));
 }
 
 static bool will_be_gone(const char *root, const char *path, GHashTable *deleted)
@@ -228,6 +238,7 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 		return false;
 	}
 	plan->to = g_steal_pointer(&merge.tree);
+	landing_plan_add_base(plan, base);
 	if (text_is(base, plan->from))
 		plan->changes = file_changes_duplicate(plan->accepted);
 	else
@@ -313,47 +324,9 @@ static bool apply_changes(const struct shadow_repo *repo, const struct file_chan
 	return sync_folders(root, changes, err);
 }
 
-/* The search for copies compares all files, so it is made only if one of them is private. */
-static bool may_copy_private_file(const struct shadow_repo *repo,
-				  const struct file_changes *changes)
-{
-	g_autoptr(GHashTable) added = file_changes_paths_of(changes, FILE_ADDED);
-	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
-	struct git git = shadow_git(repo);
-
-	if (!g_hash_table_size(added))
-		return false;
-	git.index = index;
-
-	g_autoptr(GString) paths = index_paths_list(&git, NULL);
-	return !paths || private_paths_are_among(repo->workspace, paths);
-}
-
-/* The notes outlive a kill, after which a plan may hold only the second half of a rename. */
-static bool note_renames(const struct shadow_repo *repo, const struct landing_plan *plan,
-			 GError **err)
-{
-	g_autoptr(FileChanges) changes = file_changes_duplicate(plan->changes);
-
-	if (!may_copy_private_file(repo, changes))
-		return true;
-	/* Where a new file has two sources, the one that it replaces counts. */
-	if (!shadow_find_copies(repo, plan->from, plan->to, changes, err) ||
-	    !shadow_find_renames(repo, plan->from, plan->to, changes, err))
-		return false;
-	for (guint i = 0; i < changes->count; i++) {
-		const struct file_change *change = &changes->items[i];
-		if (change->rename.from &&
-		    !private_paths_note_rename(repo->workspace, change->rename.from, change->path,
-					       err))
-			return false;
-	}
-	return true;
-}
-
 bool checkout_apply(const struct shadow_repo *repo, const struct landing_plan *plan, GError **err)
 {
-	return note_renames(repo, plan, err) && apply_changes(repo, plan->changes, err);
+	return private_copies_note(repo, plan, err) && apply_changes(repo, plan->changes, err);
 }
 
 bool checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to,

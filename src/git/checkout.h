@@ -10,10 +10,13 @@ struct landing_plan {
 	char *from, *to;	       /* the checkout as it is, and as it will be */
 	struct file_changes *changes;  /* between those two */
 	struct file_changes *accepted; /* all of the change, also what the checkout has already */
-	bool conflicts;		       /* planning failed because the merge conflicts */
+	GPtrArray *bases; /* the trees other than `from` that the change was made on, or NULL */
+	bool conflicts;	  /* planning failed because the merge conflicts */
 };
 void landing_plan_clear(struct landing_plan *plan);
 AUTOCLEAR(LandingPlan, landing_plan, landing_plan_clear)
+/* Call this once `from` is set. */
+void landing_plan_add_base(struct landing_plan *plan, const char *base);
 
 /*
  * Merges the change from `base` to `tree` into the checkout as it is now, without touching it.

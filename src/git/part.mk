@@ -11,6 +11,8 @@ libdsh_a_SOURCES += \
 	src/git/checkout/one_file.h \
 	src/git/checkout/paths.c \
 	src/git/checkout/paths.h \
+	src/git/checkout/private_copies.c \
+	src/git/checkout/private_copies.h \
 	src/git/checkout/private_paths.c \
 	src/git/checkout/private_paths.h \
 	src/git/checkout/staging.c \

@@ -106,6 +106,20 @@ test_a_new_file_with_private_content_is_as_private() {
 	is "$(stat -c %a kept k replaced r c a e | xargs)" '600 600 600 600 600 644 644'
 }
 
+test_private_content_stays_private_in_an_old_file_and_after_its_source_changes() {
+	project
+	umask 022
+	for name in moved swapped copied over other similar; do
+		seq -f "$name %g" 20 >$name
+	done
+	chmod 600 moved swapped copied
+	git add . && git commit -qm More
+	writes 'mv moved over; mv swapped t; mv other swapped; mv t other; cp copied c; echo 1 >>similar'
+	echo rotated >copied
+	dshboard accept "$id"
+	is "$(stat -c %a over other swapped c similar | xargs)" '600 600 600 600 644'
+}
+
 test_a_rename_is_listed_and_dropped_as_one_change() {
 	project
 	seq 50 >old

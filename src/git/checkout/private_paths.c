@@ -15,6 +15,15 @@ static char *note_of(const struct workspace *workspace, const char *path, size_t
 	return workspace_path(workspace, "permissions/%s", hash);
 }
 
+/* What stands for the path in the note of a change. That of a modified file holds for one content.
+ */
+static char *key_of(const struct file_change *change)
+{
+	if (change->kind == FILE_MODIFIED)
+		return g_strconcat(change->path, "//", change->blob, NULL);
+	return g_strdup(change->path);
+}
+
 static mode_t read_note(const struct workspace *workspace, const char *path, size_t len,
 			mode_t otherwise)
 {
@@ -102,9 +111,11 @@ static bool will_be_made(const struct workspace *workspace, const char *path, si
  * The folders that the file leaves are paired with its new ones, from the file upwards. Where a
  * private one has no new folder to pass its permissions to, the file itself takes them.
  */
-bool private_paths_note_rename(const struct workspace *workspace, const char *from, const char *to,
-			       GError **err)
+bool private_paths_note_rename(const struct workspace *workspace, const char *from,
+			       const struct file_change *change, GError **err)
 {
+	const char *to = change->path;
+	g_autofree char *key = key_of(change);
 	size_t old_len = strlen(from), new_len = strlen(to);
 	mode_t of_file, of_folder;
 
@@ -120,7 +131,7 @@ bool private_paths_note_rename(const struct workspace *workspace, const char *fr
 		else if (!narrow_note(workspace, to, new_len, of_folder, err))
 			return false;
 	}
-	return !is_private(of_file) || narrow_note(workspace, to, strlen(to), of_file, err);
+	return !is_private(of_file) || narrow_note(workspace, key, strlen(key), of_file, err);
 }
 
 static bool is_private_now(const struct workspace *workspace, const char *path, size_t len)
@@ -163,7 +174,9 @@ bool private_paths_note(const struct workspace *workspace, const struct file_cha
 mode_t private_paths_permissions(const struct workspace *workspace,
 				 const struct file_change *change)
 {
-	return read_note(workspace, change->path, strlen(change->path), 0666);
+	g_autofree char *key = key_of(change);
+
+	return read_note(workspace, key, strlen(key), 0666);
 }
 
 bool private_paths_make_folders(const struct workspace *workspace,

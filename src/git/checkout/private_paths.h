@@ -10,13 +10,12 @@
 /* Call this before the change is made. */
 bool private_paths_note(const struct workspace *workspace, const struct file_change *change,
 			GError **err);
-/* The same for a file that is to be renamed or copied, so that it is as private under its new name.
- */
-bool private_paths_note_rename(const struct workspace *workspace, const char *from, const char *to,
-			       GError **err);
+/* The same for a change that takes its content from the file `from`, and is to be as private. */
+bool private_paths_note_rename(const struct workspace *workspace, const char *from,
+			       const struct file_change *change, GError **err);
 /* Whether a file of this sorted list of git's, or a folder above one, is private. */
 bool private_paths_are_among(const struct workspace *workspace, const GString *paths);
-/* Those that were noted for the change's path, or else 0666. */
+/* Those that were noted for the change, or else 0666. */
 mode_t private_paths_permissions(const struct workspace *workspace,
 				 const struct file_change *change);
 /* Makes the missing folders above the file. One that was private is so again. */

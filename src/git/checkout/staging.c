@@ -35,11 +35,18 @@ static mode_t permissions_for(const struct workspace *workspace, const char *pat
 {
 	struct stat st;
 
-	if (change->kind == FILE_MODIFIED && change->mode == change->old_mode)
-		return 0;
 	if (lstat(path, &st) != 0 || !S_ISREG(st.st_mode))
 		return permissions_of_new_file(workspace, change);
-	return permissions_after(st.st_mode, change);
+	if (change->kind != FILE_MODIFIED)
+		return permissions_after(st.st_mode, change);
+
+	/* A file that gets the content of a private one is closed to those who may not read that.
+	 */
+	const mode_t allowed = private_paths_permissions(workspace, change) | S_IRWXU;
+	const bool is_too_open = st.st_mode & ~allowed & (S_IRGRP | S_IROTH);
+	if (is_too_open)
+		return permissions_after(st.st_mode & allowed, change);
+	return change->mode == change->old_mode ? 0 : permissions_after(st.st_mode, change);
 }
 
 static bool write_content(const struct file_change *change, const struct replacement *how,

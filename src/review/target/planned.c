@@ -58,6 +58,7 @@ static char *merge_job(struct planned_landing *planned, const struct shadow_repo
 
 	if (!job->tree)
 		return g_strdup(onto);
+	landing_plan_add_base(&planned->plan, job->base);
 	if (!shadow_merge(repo, job->base, onto, job->tree, &merge, err))
 		return NULL;
 	if (!merge.conflicts)
