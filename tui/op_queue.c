@@ -1,11 +1,11 @@
 #include "tui/op_queue.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "board/edit.h"
 #include "tui/board/card_list.h"
 #include "tui/widgets/widgets.h"
 
-#include <pthread.h>
 #include <stdio.h>
 
 #define SHORT_REPLY 200 /* bytes */
@@ -105,7 +105,7 @@ static void launch(struct app *app, struct queued_op *queued)
 {
 	queued->started = clock_ticks();
 
-	const int failure = pthread_create(&queued->thread, NULL, run_op, queued);
+	const int failure = thread_start(&queued->thread, run_op, queued);
 	queued->has_thread = failure == 0;
 	if (failure) {
 		reply_init(&queued->reply);

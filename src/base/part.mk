@@ -69,6 +69,8 @@ libdsh_a_SOURCES += \
 	src/base/text_array.h \
 	src/base/text_search.c \
 	src/base/text_search.h \
+	src/base/thread.c \
+	src/base/thread.h \
 	src/base/watch.c \
 	src/base/watch.h \
 	src/base/xdg.c \

@@ -1,6 +1,6 @@
 #include "git/keeping.h"
 
-#include <pthread.h>
+#include "base/thread.h"
 
 struct keeping {
 	const struct shadow_repo *repo;
@@ -23,8 +23,7 @@ struct keeping *keeping_start(const struct shadow_repo *repo, const char *name, 
 	struct keeping *keeping = g_new(struct keeping, 1);
 
 	*keeping = (struct keeping){ repo, g_strdup(name), g_strdup(base), g_strdup(tree) };
-	if (pthread_create(&keeping->thread, NULL, keep_on_thread, keeping) != 0)
-		g_error("out of threads");
+	thread_start_or_abort(&keeping->thread, keep_on_thread, keeping);
 	return keeping;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/rpc/local_socket.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -42,8 +43,7 @@ bool mcp_relay(const char *socket_path, GError **err)
 	if (connection < 0)
 		return false;
 	/* The thread may wait for input until the process ends, so the connection stays open. */
-	if (pthread_create(&thread, NULL, pass_requests, GINT_TO_POINTER(connection)) != 0)
-		g_error("out of threads");
+	thread_start_or_abort(&thread, pass_requests, GINT_TO_POINTER(connection));
 	pthread_detach(thread);
 	pass_on(connection, STDOUT_FILENO);
 	return true;

@@ -6,6 +6,7 @@
 
 #include "base/rpc/mcp_protocol.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "board/config_watch.h"
 #include "plan/brief/brief.h"
 #include "plan/rules.h"
@@ -191,8 +192,7 @@ static bool start_waiter(const struct mcp_request *request)
 	waiter->request.id = waiter->id;
 	waiter->request.params = waiter->params;
 	event_init(&waiter->cancel);
-	if (pthread_create(&waiter->thread, NULL, await_tool, waiter) != 0)
-		g_error("out of threads");
+	thread_start_or_abort(&waiter->thread, await_tool, waiter);
 	g_ptr_array_add(waiters, waiter);
 	return true;
 }

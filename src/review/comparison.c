@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/embedded.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -90,7 +91,7 @@ static void *comparison_thread(void *data)
 
 static void start_thread(struct comparison *comparison)
 {
-	if (pthread_create(&comparison->thread, NULL, comparison_thread, comparison) == 0)
+	if (thread_start(&comparison->thread, comparison_thread, comparison) == 0)
 		comparison->stage = COMPARISON_RUNNING;
 }
 

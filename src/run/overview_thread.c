@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/event.h"
+#include "base/thread.h"
 #include "board/config_watch.h"
 #include "run/scheduler_lock.h"
 #include "sandbox/network/allowed_hosts.h"
 
 #include <poll.h>
-#include <pthread.h>
 
 struct overview_thread {
 	struct plan_set *plan_set;
@@ -136,7 +136,7 @@ struct overview_thread *overview_thread_new(const struct workspace *workspace, G
 	publish(overview_thread);
 
 	const int cause =
-		pthread_create(&overview_thread->thread, NULL, watch_and_publish, overview_thread);
+		thread_start(&overview_thread->thread, watch_and_publish, overview_thread);
 	if (!cause)
 		return overview_thread;
 	release(overview_thread);

@@ -2,6 +2,7 @@
 #include "scheduler/internal.h"
 
 #include "base/text.h"
+#include "base/thread.h"
 #include "scheduler/brief_inputs.h"
 
 static void mark_finished(struct attempt *attempt)
@@ -282,7 +283,7 @@ void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 	}
 	add_to_running(attempt);
 
-	const int cause = pthread_create(&attempt->thread, NULL, attempt_thread, attempt);
+	const int cause = thread_start(&attempt->thread, attempt_thread, attempt);
 	if (cause) {
 		end_without_thread(attempt, cause);
 		abandon(attempt);

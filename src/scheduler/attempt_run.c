@@ -2,6 +2,7 @@
 #include "scheduler/attempt_run.h"
 
 #include "base/text.h"
+#include "base/thread.h"
 #include "git/left_out.h"
 #include "review/stack/by_checks.h"
 #include "review/whole/keep_diffs.h"
@@ -160,8 +161,7 @@ static bool make_copy_and_probe(struct attempt *attempt, GError **err)
 {
 	struct worker_context *work = &attempt->work;
 	pthread_t thread;
-	const bool is_probing =
-		work->endpoint && pthread_create(&thread, NULL, probe_endpoint, work) == 0;
+	const bool is_probing = work->endpoint && thread_start(&thread, probe_endpoint, work) == 0;
 
 	const bool ok = make_copy(attempt, err);
 	if (is_probing)

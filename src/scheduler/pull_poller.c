@@ -1,5 +1,6 @@
 #include "scheduler/pull_poller.h"
 
+#include "base/thread.h"
 #include "plan/pull/job_pull.h"
 #include "review/pulls/follow.h"
 
@@ -63,7 +64,7 @@ static struct pull_poller *pull_poller_start(const struct workspace *workspace)
 	poller->workspace = workspace_view(workspace);
 	event_init(&poller->stop);
 	event_init(&poller->wanted);
-	if (pthread_create(&poller->thread, NULL, follow, poller) == 0)
+	if (thread_start(&poller->thread, follow, poller) == 0)
 		return poller;
 	pull_poller_free(poller);
 	return NULL;

@@ -3,10 +3,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "plan/parallel/tries.h"
 #include "review/accept.h"
-#include "run/daily_tokens.h"
 #include "run/card_sync.h"
+#include "run/daily_tokens.h"
 #include "run/overview_thread.h"
 #include "run/upkeep/prune.h"
 #include "run/upkeep/recovery.h"
@@ -326,10 +327,10 @@ static void stop_publisher(struct scheduler *scheduler)
 /* The publisher comes first, since it can be stopped without interrupting any work. */
 static bool start_threads(struct scheduler *scheduler, GError **err)
 {
-	int cause = pthread_create(&scheduler->publisher, NULL, publisher_run, scheduler);
+	int cause = thread_start(&scheduler->publisher, publisher_run, scheduler);
 
 	if (!cause) {
-		cause = pthread_create(&scheduler->thread, NULL, schedule, scheduler);
+		cause = thread_start(&scheduler->thread, schedule, scheduler);
 		if (cause)
 			stop_publisher(scheduler);
 	}

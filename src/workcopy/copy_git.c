@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "workcopy/files.h"
 
 #include <fts.h>
@@ -111,8 +112,7 @@ struct copy_git *copy_git_start(const struct shadow_repo *repo, const char *dir,
 				  .git_dir = g_build_filename(dir, "git", NULL),
 				  .history = files_part(dir, COPY_PART_HISTORY),
 				  .is_building = true };
-	if (pthread_create(&git->thread, NULL, build, git) != 0)
-		g_error("out of threads");
+	thread_start_or_abort(&git->thread, build, git);
 	return git;
 }
 

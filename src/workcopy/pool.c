@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "workcopy/collect.h"
 #include "workcopy/files.h"
 
@@ -109,8 +110,7 @@ struct copy_pool *copy_pool_open(const struct workspace *workspace, char **snaps
 	if (!pool->cache)
 		return NULL;
 
-	if (pthread_create(&thread, NULL, open_sandbox, pool) != 0)
-		g_error("out of threads");
+	thread_start_or_abort(&thread, open_sandbox, pool);
 	if (snapshot)
 		tree = shadow_snapshot(pool->repo, err);
 	pthread_join(thread, &sandbox_error);

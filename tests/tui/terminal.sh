@@ -44,6 +44,19 @@ test_termination_restores_the_terminal() {
 	restored
 }
 
+# Bits 0, 1 and 14 of the mask stand for SIGHUP, SIGINT and SIGTERM.
+test_only_the_main_thread_takes_signals() {
+	open_watched
+	keys N first Enter
+	column todo T-1
+	board=$(board_process "$(cat "$T/pid")")
+	others=$(grep -s ^SigBlk "/proc/$board/task"/*/status | grep -v "/task/$board/" | cut -f2)
+	[ -n "$others" ] || die 'the board has only one thread'
+	for mask in $others; do
+		is $((0x${mask#????????} & 0x4003)) $((0x4003))
+	done
+}
+
 test_a_crash_restores_the_terminal() {
 	open_watched
 	kill -ABRT "$(cat "$T/pid")"

@@ -129,7 +129,7 @@ bool term_open(const struct config *config, GError **err)
 			    "the board needs a terminal; in scripts use a command such as "
 			    "'dshboard list' ('dshboard --help' names them)");
 	setlocale(LC_CTYPE, "");
-	/* Never cleared, since a handler may still be running on another thread. */
+	/* It is never cleared, since a reload opens the terminal again. */
 	if (!tty.prepared)
 		event_init(&tty.signalled);
 	tty.prepared = true;
@@ -233,7 +233,7 @@ int term_take_signals(void)
 
 int term_take_ending(void)
 {
-	/* By now, any other thread has handled the signals that ended a suspension. */
+	/* By now, the signals that ended a suspension have been handled. */
 	atomic_store(&tty.suspended, false);
 	event_lower(&tty.signalled);
 	return take_ending();

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/text_array.h"
+#include "base/thread.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -26,7 +27,7 @@ void file_removal_start(struct file_removal *removal, const char *path)
 	if (!file_exists(path))
 		return;
 	removal->path = g_strdup(path);
-	if (pthread_create(&removal->thread, NULL, remove_file, removal->path) != 0)
+	if (thread_start(&removal->thread, remove_file, removal->path) != 0)
 		g_clear_pointer(&removal->path, g_free);
 }
 

@@ -1,6 +1,7 @@
 #include "base/file/sync.h"
 
 #include "base/file.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,7 +44,7 @@ bool file_sync_all(const GPtrArray *paths, GError **err)
 	guint started = 0;
 
 	while (started < MAX_HELPERS && started + 1 < paths->len &&
-	       pthread_create(&helpers[started], NULL, sync_the_rest, &syncing) == 0)
+	       thread_start(&helpers[started], sync_the_rest, &syncing) == 0)
 		started++;
 	sync_the_rest(&syncing);
 	for (guint i = 0; i < started; i++)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/library.h"
+#include "base/thread.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -133,7 +134,7 @@ static bool start_serving(struct open_request *request)
 	request->writing_end = ends[1];
 	setsockopt(request->writing_end, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	event_init(&request->exchange.abandoned);
-	request->has_thread = pthread_create(&request->thread, NULL, serve, request) == 0;
+	request->has_thread = thread_start(&request->thread, serve, request) == 0;
 	return request->has_thread;
 }
 

@@ -2,11 +2,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "board/merge/conflict_text.h"
 #include "board/merge/joining.h"
 #include "board/merge/link_times.h"
-
-#include <pthread.h>
 
 static const char *const version_names[] = { "the common version", "our version", "their version" };
 
@@ -69,8 +68,7 @@ static bool parse_versions(GBytes *const texts[VERSION_COUNT],
 	for (int version = 0; version < VERSION_COUNT; version++) {
 		struct parsing *parsing = &parsings[version];
 		*parsing = (struct parsing){ texts[version] };
-		if (pthread_create(&parsing->thread, NULL, parse_on_thread, parsing) != 0)
-			g_error("out of threads");
+		thread_start_or_abort(&parsing->thread, parse_on_thread, parsing);
 	}
 	for (int version = 0; version < VERSION_COUNT; version++) {
 		pthread_join(parsings[version].thread, NULL);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "sandbox/bwrap.h"
 #include "sandbox/network/listeners.h"
 #include "sandbox/network/proxy.h"
@@ -43,11 +44,11 @@ struct connection {
 
 /* Serving */
 
-static bool start_thread(void *(*function)(void *), void *data)
+static bool start_detached(thread_function *function, void *data)
 {
 	pthread_t thread;
 
-	if (pthread_create(&thread, NULL, function, data) != 0)
+	if (thread_start(&thread, function, data) != 0)
 		return false;
 	pthread_detach(thread);
 	return true;
@@ -82,7 +83,7 @@ static void take_connection(struct served_port *port, int client)
 	struct connection *connection = g_new(struct connection, 1);
 
 	*connection = (struct connection){ port, client };
-	if (++port->connections <= MOST_CONNECTIONS && start_thread(serve_connection, connection))
+	if (++port->connections <= MOST_CONNECTIONS && start_detached(serve_connection, connection))
 		return;
 	proxy_report("the sandbox refused a connection: at most %d may be open on one port",
 		     MOST_CONNECTIONS);
@@ -126,7 +127,7 @@ static void start_serving(const struct gateway *gateway)
 		struct served_port *port = g_new(struct served_port, 1);
 		*port = (struct served_port){ gateway->order, g_array_index(gateway->listeners,
 									    struct listener, i) };
-		if (start_thread(accept_connections, port))
+		if (start_detached(accept_connections, port))
 			continue;
 		proxy_report("cannot start a thread to serve port %d", port->listener.port);
 		close(port->listener.fd);

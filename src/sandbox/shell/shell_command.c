@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/thread.h"
 #include "sandbox/exec.h"
 #include "sandbox/shell/protocol.h"
 
@@ -227,7 +228,7 @@ bool shell_command_wait(struct shell_command *command, const struct shell_order 
 		command->is_over = true;
 		return is_in_order;
 	}
-	command->has_follower = pthread_create(&command->follower, NULL, follow, command) == 0;
+	command->has_follower = thread_start(&command->follower, follow, command) == 0;
 	return command->has_follower;
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "worker/agent/home.h"
 #include "worker/agent/relay/login_file.h"
 #include "worker/agent/relay/login_text.h"
@@ -195,7 +196,7 @@ struct shared_logins *logins_share(struct worker_context *work)
 		add_login(logins, rows->pdata[i]);
 	work->hooks->activity(work, "starting");
 	logins->others_wait_until = clock_ticks() + MAX_FIRST_TURN_MS;
-	logins->has_thread = pthread_create(&logins->thread, NULL, follow, logins) == 0;
+	logins->has_thread = thread_start(&logins->thread, follow, logins) == 0;
 	return logins;
 }
 
