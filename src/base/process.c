@@ -34,7 +34,10 @@ static bool spawn(pid_t *pid, const struct command *command, const int streams[3
 	posix_spawn_file_actions_init(&actions);
 	for (int fd = 0; fd < 3; fd++)
 		posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
-	posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+	int first_unused = 3;
+	if (command->extra_fd > 0)
+		posix_spawn_file_actions_adddup2(&actions, command->extra_fd, first_unused++);
+	posix_spawn_file_actions_addclosefrom_np(&actions, first_unused);
 	if (command->dir)
 		posix_spawn_file_actions_addchdir_np(&actions, command->dir);
 

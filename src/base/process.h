@@ -1,7 +1,7 @@
 /*
  * Child processes. Each gets a session of its own (but see `in_session`), so it has no terminal,
- * and no descriptor of ours but its three streams. The program must ignore SIGPIPE. Any thread may
- * use this.
+ * and no descriptor of ours but its three streams and `extra_fd`. The program must ignore SIGPIPE.
+ * Any thread may use this.
  */
 #pragma once
 
@@ -24,6 +24,7 @@ struct command {
 	const struct sink *sink; /* takes both, in the order written */
 	gint64 time_limit;	 /* ms; 0 for none */
 	const struct event *cancel;
+	int extra_fd; /* if above 0, the child has it too, as descriptor 3 */
 	/*
 	 * It is a launcher, which may wait in a queue: the time limit counts from PROCESS_MARK in
 	 * its stdout, and it is sent SIGTERM if we die, so that it withdraws its job.

@@ -143,10 +143,10 @@ static bool remove_own_lock(const struct shadow_repo *repo, const char *ref, con
 	return content && commit && g_str_has_prefix(content, commit) && unlink(lock) == 0;
 }
 
-static bool update_ref(const struct shadow_repo *repo, const char *ref,
-		       const struct branch_move *move, GError **err)
+bool branch_update_ref(const struct shadow_repo *repo, const struct branch_move *move, GError **err)
 {
-	const struct git git = { repo->top };
+	const struct git git = { repo->top, .writer_lock = repo->writer_lock };
+	g_autofree char *ref = move->branch ? ref_of(move->branch) : g_strdup("HEAD");
 	g_autofree char *why = g_strdup_printf(
 		"commit: %.*s", (int)MIN(strcspn(move->why, "\n"), MAX_WHY), move->why);
 
@@ -164,15 +164,10 @@ bool branch_move(const struct shadow_repo *repo, const struct branch_move *move,
 
 	if (move->to && !note_move(repo, move, err))
 		return false;
-	if (update_ref(repo, ref, move, &error))
-		return true;
-
-	/* The git of a command that was killed lives on, and may just have made the same move. */
-	g_autofree char *tip = branch_tip(repo, move->branch);
-	if (text_is(tip, move->to))
+	if (branch_update_ref(repo, move, &error))
 		return true;
 	if (remove_own_lock(repo, ref, move->to))
-		return update_ref(repo, ref, move, err);
+		return branch_update_ref(repo, move, err);
 	g_propagate_error(err, g_steal_pointer(&error));
 	return false;
 }

@@ -1,5 +1,5 @@
 /*
- * Branches of the user's repository that are not checked out. Nothing here touches the checkout or
+ * Branches of the user's repository. Nothing here touches the checkout or
  * its index. The workspace must be in a repository, and commits are named by their whole ids.
  */
 #pragma once
@@ -33,6 +33,12 @@ struct branch_move {
 };
 /* Moves it only if it is still at `from`. Hold the shadow repository's lock. */
 bool branch_move(const struct shadow_repo *repo, const struct branch_move *move, GError **err);
+/*
+ * The same for the branch that is checked out, whose index the caller sees to. No `branch` means a
+ * detached HEAD. branch_owner() does not learn of this move.
+ */
+bool branch_update_ref(const struct shadow_repo *repo, const struct branch_move *move,
+		       GError **err);
 
 /*
  * Whether another ref, such as the branch's copy on a remote, holds any of the commits after

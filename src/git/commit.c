@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/branch.h"
 #include "git/checkout.h"
 #include "git/user_index.h"
 
@@ -29,7 +30,8 @@ AUTOCLEAR(Draft, draft, draft_clear)
 /* The modes are given outright, because core.fileMode may keep git from reading them. */
 static bool stage(const struct draft *draft, const char *index, GError **err)
 {
-	const struct git git = { draft->repo->workspace->root, .index = index };
+	const struct git git = { draft->repo->workspace->root, .index = index,
+				 .writer_lock = draft->repo->writer_lock };
 	g_autoptr(GString) gone = g_string_new(NULL);
 	g_autoptr(GString) there = g_string_new(NULL);
 	g_autoptr(GString) now_executable = g_string_new(NULL);
@@ -56,7 +58,8 @@ static bool stage(const struct draft *draft, const char *index, GError **err)
 /* The files are read from the checkout, so that the project's filters and line endings apply. */
 static char *write_tree(const struct draft *draft, GError **err)
 {
-	const struct git git = { draft->repo->top, .index = draft->index.draft };
+	const struct git git = { draft->repo->top, .index = draft->index.draft,
+				 .writer_lock = draft->repo->writer_lock };
 	const char *parent = text_or(draft->head.commit, "--empty");
 
 	git_forget_index(git.index);
@@ -140,13 +143,6 @@ static bool build(struct draft *draft, GError **err)
 	return draft->commit != NULL;
 }
 
-static char *ref_to_move(const struct git_head *head)
-{
-	if (text_is(head->branch, BRANCH_DETACHED))
-		return g_strdup("HEAD");
-	return g_strconcat("refs/heads/", head->branch, NULL);
-}
-
 static bool has_head_moved(const struct draft *draft)
 {
 	g_auto(GitHead) now = { 0 };
@@ -158,14 +154,13 @@ static bool has_head_moved(const struct draft *draft)
 /* Git refuses unless the branch is at the parent, or has no commit where there is no parent. */
 static bool move_branch(const struct draft *draft, GError **err)
 {
-	const char *message = draft->order->message;
-	g_autofree char *ref = ref_to_move(&draft->head);
-	g_autofree char *why =
-		g_strdup_printf("commit: %.*s", (int)MIN(strcspn(message, "\n"), 200), message);
+	const bool is_detached = text_is(draft->head.branch, BRANCH_DETACHED);
+	const struct branch_move move = { .branch = is_detached ? NULL : draft->head.branch,
+					  .from = draft->head.commit,
+					  .to = draft->commit,
+					  .why = draft->order->message };
 
-	return git_ok(git_run(&(struct git){ draft->repo->top }, err, "update-ref", "--no-deref",
-			      "-m", why, ref, draft->commit, text_or(draft->head.commit, ""),
-			      NULL));
+	return branch_update_ref(draft->repo, &move, err);
 }
 
 enum publication {

@@ -305,7 +305,7 @@ static char *write_tree(const struct shadow_repo *repo, const char *parent,
 			const struct file_changes *changes, GError **err)
 {
 	g_autofree char *index = g_build_filename(repo->dir, "commit-index", NULL);
-	const struct git git = { repo->top, .index = index };
+	const struct git git = { repo->top, .index = index, .writer_lock = repo->writer_lock };
 	char *tree = NULL;
 
 	git_forget_index(index);

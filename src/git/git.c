@@ -2,11 +2,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 #include <fcntl.h>
-#include <pthread.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#define WRITER_PATIENCE_MS 30000
 #define LARGE_FILE_MIB 32
 #define LARGE_FILES_IN_PIECES "core.bigFileThreshold=" G_STRINGIFY(LARGE_FILE_MIB) "m"
 
@@ -113,6 +115,31 @@ bool git_open(const struct git *git, const char *const *args, struct process *pr
 	return process_start(process, &command, err);
 }
 
+void git_await_writers(const char *writer_lock)
+{
+	autofd int folder = open(writer_lock, O_RDONLY | O_CLOEXEC);
+
+	if (folder >= 0 && file_lock_within(folder, WRITER_PATIENCE_MS))
+		flock(folder, LOCK_UN);
+}
+
+static bool run_with_lock(struct command *command, const char *writer_lock, struct exit *exit,
+			  GError **err)
+{
+	if (!writer_lock)
+		return process_run(command, exit, err);
+
+	autofd int folder = open(writer_lock, O_RDONLY | O_CLOEXEC);
+	/* It does not wait, because a worker may have locked its own folder. */
+	flock(folder, LOCK_SH | LOCK_NB);
+	command->extra_fd = folder;
+
+	const bool ran = process_run(command, exit, err);
+	/* Closing is not enough, since a filter may have left a server that has the descriptor. */
+	flock(folder, LOCK_UN);
+	return ran;
+}
+
 GString *git_runv(const struct git *git, const char *const *args, GError **err)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
@@ -120,17 +147,17 @@ GString *git_runv(const struct git *git, const char *const *args, GError **err)
 	struct exit exit;
 	g_auto(GStrv) argv = command_line(args);
 	g_auto(GStrv) env = environment(git);
-	const struct command command = { .argv = text_list(argv),
-					 .dir = git->cwd,
-					 .env = text_list(env),
-					 .input = git->input,
-					 .out = git->sink ? NULL : out,
-					 .errors = errors,
-					 .sink = git->sink,
-					 .time_limit = git->time_limit,
-					 .cancel = git->cancel,
-					 .in_session = git->dir != NULL };
-	if (!process_run(&command, &exit, err))
+	struct command command = { .argv = text_list(argv),
+				   .dir = git->cwd,
+				   .env = text_list(env),
+				   .input = git->input,
+				   .out = git->sink ? NULL : out,
+				   .errors = errors,
+				   .sink = git->sink,
+				   .time_limit = git->time_limit,
+				   .cancel = git->cancel,
+				   .in_session = git->dir != NULL };
+	if (!run_with_lock(&command, git->writer_lock, &exit, err))
 		return NULL;
 	if (git->status)
 		*git->status = exit.status;
@@ -176,8 +203,7 @@ struct git_async *git_start(const struct git *git, const char *const *args)
 	struct git_async *async = g_new(struct git_async, 1);
 
 	*async = (struct git_async){ *git, g_strdupv((char **)args) };
-	if (pthread_create(&async->thread, NULL, run_on_thread, async) != 0)
-		g_error("out of threads");
+	thread_start_or_abort(&async->thread, run_on_thread, async);
 	return async;
 }
 

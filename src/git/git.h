@@ -15,7 +15,15 @@ struct git {
 	const char *alternates;	 /* another folder of objects to read */
 	const struct event *cancel;
 	gint64 time_limit; /* ms; 0 for none */
+	/* A folder that git keeps locked while it runs, for git_await_writers(). It may be NULL. */
+	const char *writer_lock;
 };
+
+/*
+ * A git goes on when the process that started it is killed, and may yet replace an index or move a
+ * branch. This waits for each git that has this `writer_lock`, but no longer than half a minute.
+ */
+void git_await_writers(const char *writer_lock);
 
 /* These return the output, which the caller frees. The error holds what git said. */
 GString *git_run(const struct git *git, GError **err, ...) G_GNUC_NULL_TERMINATED;

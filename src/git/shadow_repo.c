@@ -84,6 +84,7 @@ struct shadow_repo *shadow_open(const struct workspace *workspace, GError **err)
 
 	repo->workspace = workspace;
 	repo->dir = workspace_path(workspace, "git");
+	repo->writer_lock = workspace_path(workspace, "git/refs");
 	if (file_is_within(home, workspace->root))
 		return fail_null(err, ERR_FAILED,
 				 "%s holds your home folder, so no worker may see it; open the "
@@ -99,6 +100,7 @@ void shadow_free(struct shadow_repo *repo)
 	if (!repo)
 		return;
 	g_free(repo->dir);
+	g_free(repo->writer_lock);
 	g_free(repo->top);
 	g_free(repo->git_dir);
 	g_free(repo->objects);
@@ -107,7 +109,11 @@ void shadow_free(struct shadow_repo *repo)
 
 int shadow_lock(const struct shadow_repo *repo, GError **err)
 {
-	return file_lock(repo->dir, err);
+	const int lock = file_lock(repo->dir, err);
+
+	if (lock >= 0)
+		git_await_writers(repo->writer_lock);
+	return lock;
 }
 
 struct git shadow_git(const struct shadow_repo *repo)

@@ -17,9 +17,10 @@
 struct shadow_repo {
 	const struct workspace *workspace;
 	char *dir;
-	char *top;     /* of the user's repository, or NULL if the workspace is in none */
-	char *git_dir; /* that of the user's work tree, with `top` */
-	char *objects; /* that repository's, if they are of our format */
+	char *writer_lock; /* for each git that changes an index or a branch under shadow_lock() */
+	char *top;	   /* of the user's repository, or NULL if the workspace is in none */
+	char *git_dir;	   /* that of the user's work tree, with `top` */
+	char *objects;	   /* that repository's, if they are of our format */
 };
 
 /* Refuses the home folder and those above it. */
@@ -33,7 +34,10 @@ struct git shadow_git(const struct shadow_repo *repo);
 bool shadow_git_succeeded(const struct shadow_repo *repo, const GString *said,
 			  const char *const trees[2], GError **err);
 
-/* Keeps snapshots and landings apart, across processes. Closing the result releases it. */
+/*
+ * Keeps snapshots and landings apart, across processes. It also waits for any git that a killed
+ * holder left running. Closing the result releases it.
+ */
 int shadow_lock(const struct shadow_repo *repo, GError **err);
 /*
  * The workspace as the user has it, without .dsh, ignored files or untracked secrets. A tracked

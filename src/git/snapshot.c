@@ -366,7 +366,8 @@ char *shadow_snapshot_locked(const struct shadow_repo *repo, GError **err)
 	const char *root = repo->workspace->root;
 	g_autofree char *no_index = g_build_filename(repo->dir, "no-index", NULL);
 	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
-	const struct git writer = { root, repo->dir, root, index };
+	const struct git writer = { root, repo->dir, root, index,
+				    .writer_lock = repo->writer_lock };
 	struct git lister = { root };
 	g_auto(Snapshot) snapshot;
 

@@ -1,6 +1,7 @@
 #include "git/user_index.h"
 
 #include "base/file.h"
+#include "base/file/shared.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -64,18 +65,24 @@ bool user_index_copy(struct user_index *index, GError **err)
 	return git_save_index(index->draft, span_of_bytes(index->original), st.st_mtim, err);
 }
 
+/* The lock appears with its content, so that it is known for ours whenever we are killed. */
 bool user_index_lock(struct user_index *index, GError **err)
 {
+	/* Removing the draft removes a file of this name too. */
+	g_autofree char *prepared = g_strconcat(index->draft, ".lock", NULL);
+	int fd = open(prepared, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	const bool is_written = fd >= 0 && file_write_all(fd, lock_content(index));
+
+	file_close(&fd);
+	if (!is_written)
+		return fail_errno(err, "%s cannot be written", index->lock);
 	for (int tries = 0; tries < LOCK_TRIES; tries++) {
-		autofd int fd = open(index->lock, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-		if (fd < 0 && errno == EEXIST) {
-			g_usleep(LOCK_PAUSE_MS * 1000);
-			continue;
-		}
-		index->locked = fd >= 0;
-		if (!index->locked || !file_write_all(fd, lock_content(index)))
+		index->locked = file_move_to_new_name(prepared, index->lock);
+		if (index->locked)
+			return true;
+		if (errno != EEXIST)
 			return fail_errno(err, "%s cannot be written", index->lock);
-		return true;
+		g_usleep(LOCK_PAUSE_MS * 1000);
 	}
 	return fail(err, ERR_CONFLICT, "another git holds %s", index->lock);
 }

@@ -189,8 +189,9 @@ char *collect_tree(const struct shadow_repo *repo, const char *path, char *const
 {
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	g_autofree char *index = files_part(path, COPY_PART_INDEX);
-	const struct git git = { files, repo->dir, files, index };
+	const struct git git = { files, repo->dir, files, index, .writer_lock = files };
 
+	git_await_writers(files);
 	git_unlock_index(index);
 	files_repair(path);
 	g_autoptr(GHashTable) copied_in = find_copied_in(&git, path, copy_ignored);

@@ -55,7 +55,7 @@ bool files_note_times(const struct shadow_repo *repo, const char *path, GError *
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	g_autofree char *index = files_part(path, COPY_PART_INDEX);
 	g_autofree char *mark = files_part(path, COPY_PART_TIMED);
-	const struct git git = { files, repo->dir, files, index };
+	const struct git git = { files, repo->dir, files, index, .writer_lock = files };
 
 	if (!git_ok(git_run(&git, err, "update-index", "-q", "--refresh", NULL)))
 		return false;
@@ -143,7 +143,7 @@ bool files_check_out(const struct shadow_repo *repo, const char *path, const cha
 {
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	g_autofree char *index = files_part(path, COPY_PART_INDEX);
-	const struct git git = { files, repo->dir, files, index };
+	const struct git git = { files, repo->dir, files, index, .writer_lock = files };
 
 	return git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
 }
@@ -179,7 +179,7 @@ bool files_finish(const struct shadow_repo *repo, const char *path, const char *
 {
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	g_autofree char *index = files_part(path, COPY_PART_INDEX);
-	const struct git git = { files, repo->dir, files, index };
+	const struct git git = { files, repo->dir, files, index, .writer_lock = files };
 
 	files_repair(path);
 	if (!files_check_out(repo, path, tree, err) || !setup_list_files(&git, path, err))
@@ -265,7 +265,7 @@ static bool clean(const struct shadow_repo *repo, const char *path)
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	g_autofree char *index = files_part(path, COPY_PART_INDEX);
 	g_autofree char *store = files_part(path, COPY_PART_KEPT);
-	const struct git git = { files, repo->dir, files, index };
+	const struct git git = { files, repo->dir, files, index, .writer_lock = files };
 	g_autoptr(GString) paths = index_paths_list(&git, NULL);
 
 	if (!paths)
@@ -282,8 +282,10 @@ void files_discard(const struct shadow_repo *repo, const char *path)
 						  COPY_PART_CACHES,	 COPY_PART_SETUP_FILES,
 						  COPY_PART_BUILD_STATE, COPY_PART_LAYERS,
 						  COPY_PART_HISTORY };
+	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	const bool whole = files_are_made(path);
 
+	git_await_writers(files);
 	for (size_t i = 0; i < COUNT(not_reused); i++) {
 		g_autofree char *part = files_part(path, not_reused[i]);
 		file_remove_tree(part);

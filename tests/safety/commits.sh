@@ -258,6 +258,43 @@ test_a_cut_off_landing_waits_for_its_branch() {
 	is "$(history)" 'Try A y'
 }
 
+# The git of an acceptance that was killed goes on until the next acceptance has begun to wait.
+test_a_git_that_outlives_its_landing_is_waited_for() {
+	project
+	wrap git <<-EOF
+	read -r step 2>/dev/null <$T/step || step=none
+	case " \$* " in *" \$step "*) ;; *)
+		[ ! -e $T/outliving ] || [ -z "\$GIT_INDEX_FILE" ] || echo "\$*" >>$T/beside
+		exec "\$real" "\$@" ;;
+	esac
+	rm $T/step
+	: >$T/outliving
+	kill -KILL \$PPID
+	until [ -e $T/go ]; do sleep 0.01; done
+	"\$real" "\$@"
+	rm $T/outliving $T/go
+	EOF
+	for step in write-tree read-tree update-ref; do
+		writes "echo y >$step"
+		echo "$step" >"$step.mine"
+		echo "$step" >"$T/step"
+		exits 137 dshboard accept "$id"
+		background dshboard accept "$id"
+		accepting=$!
+		eventually waits_for_writers "$accepting"
+		: >"$T/go"
+		wait "$accepting"
+		rm "$step.mine"
+		is "$(state) $(git show --format= --name-status | xargs) $(dirt)" "passed A $step "
+		test ! -e "$T/beside" || die "these ran beside it: $(cat "$T/beside")"
+	done
+	is "$(git rev-list --count HEAD)" 4
+}
+
+waits_for_writers() {
+	[ -n "$(find "/proc/$1/fd" -lname '*/git/refs')" ]
+}
+
 # with_room KB SCRIPT: runs it with the state folder on a disk that has so much left.
 with_room() {
 	cp -a "$XDG_STATE_HOME" "$T/state.before"
