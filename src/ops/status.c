@@ -1,13 +1,13 @@
 #include "ops/status.h"
 
 #include "base/text.h"
+#include "ops/check_offer.h"
+#include "ops/viewing.h"
 #include "plan/parallel/tries.h"
 #include "plan/pull/job_pull.h"
 #include "plan/report_json.h"
-#include "ops/check_offer.h"
-#include "ops/viewing.h"
 #include "run/approval.h"
-#include "run/decisions.h"
+#include "run/approve_plan.h"
 #include "worker/catalog.h"
 
 #define DETAIL_INDENT 17 /* under a task's title */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "board/edit.h"
 #include "plan/pull/job_pull.h"
+#include "run/approve_plan.h"
 #include "run/chat/chat.h"
 #include "run/decisions.h"
 #include "run/scheduler_lock.h"

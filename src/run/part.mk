@@ -1,6 +1,8 @@
 libdsh_a_SOURCES += \
 	src/run/approval.c \
 	src/run/approval.h \
+	src/run/approve_plan.c \
+	src/run/approve_plan.h \
 	src/run/card_sync.c \
 	src/run/card_sync.h \
 	src/run/chat/chat.c \

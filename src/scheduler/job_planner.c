@@ -5,7 +5,7 @@
 #include "plan/answer_json.h"
 #include "plan/goal.h"
 #include "plan/thinking.h"
-#include "run/decisions.h"
+#include "run/approve_plan.h"
 #include "run/plan_network.h"
 #include "run/plan_saving.h"
 

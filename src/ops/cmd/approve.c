@@ -6,7 +6,7 @@
 #include "ops/status.h"
 #include "ops/viewing.h"
 #include "run/approval.h"
-#include "run/decisions.h"
+#include "run/approve_plan.h"
 #include "run/preparation.h"
 
 /* The plans that are named, each as it was shown. */

@@ -7,6 +7,7 @@
 #include "ops/base_ref.h"
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
+#include "run/approve_plan.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
 #include "run/plan_saving.h"
