@@ -24,18 +24,25 @@ PKG_CHECK_MODULES([CHECK], [check], [],
 	[AC_MSG_NOTICE([Check is missing, so 'make check' will not build])])
 AC_SEARCH_LIBS([dlopen], [dl])
 
-dnl Loading curses takes a tenth of a command's time, and no command uses it.
-AC_ARG_ENABLE([static-curses],
-	[AS_HELP_STRING([--disable-static-curses], [link curses as a shared library])])
-AS_IF([test "$enable_static_curses" != no],
-	[AC_CHECK_LIB([:libncursesw.a], [initscr],
-		[TUI_LIBS="-l:libncursesw.a -l:libtinfo.a"], [],
-		[-l:libtinfo.a])])
-
 AC_ARG_WITH([sanitizer],
 	[AS_HELP_STRING([--with-sanitizer=LIST], [build with -fsanitize=LIST])],
 	[SANITIZER="-fsanitize=$withval -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZER])
+
+dnl Loading curses and GLib takes a fifth of a command's time. PCRE2, cJSON and libyaml parse what
+dnl others wrote, so they stay shared, where the system's updates reach them. A sanitizer needs
+dnl GLib shared too, to tell its code from ours.
+AC_ARG_ENABLE([static-curses],
+	[AS_HELP_STRING([--disable-static-curses], [link curses and GLib as shared libraries])])
+AS_IF([test "$enable_static_curses" != no],
+	[AC_CHECK_LIB([:libncursesw.a], [initscr],
+		[TUI_LIBS="-l:libncursesw.a -l:libtinfo.a"], [],
+		[-l:libtinfo.a])])
+AS_IF([test "$enable_static_curses" != no && test -z "$SANITIZER"],
+	[glib_needs=$($PKG_CONFIG --static --libs glib-2.0 | sed 's/-lglib-2.0//')
+	AC_CHECK_LIB([:libglib-2.0.a], [g_regex_new],
+		[CORE_LIBS="-l:libglib-2.0.a $glib_needs $($PKG_CONFIG --libs libcjson yaml-0.1)"], [],
+		[$glib_needs])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
