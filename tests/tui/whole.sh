@@ -49,6 +49,19 @@ test_a_stack_finishes_unattended_and_one_key_lands_it() {
 	exits 1 test -f one
 }
 
+test_a_plan_that_cannot_land_is_not_offered() {
+	stack approved
+	shows 'Press i to review P-1'
+	keys i
+	shows 'Press a to accept'
+	dshboard rm T-1
+	shows 'It cannot land'
+	lacks "$(screen)" 'a accept'
+	lacks "$(screen)" 'Press a'
+	dshboard undo
+	eventually off_screen 'It cannot land'
+}
+
 test_a_comment_goes_to_the_writer_of_its_file() {
 	stack approved
 	shows 'Press i to review P-1'

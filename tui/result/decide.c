@@ -469,8 +469,10 @@ void result_draw_hint(const struct app *app, struct rect line)
 	const struct result_sheet *sheet = result_sheet_of(app);
 	const bool is_writable = !app->overview->problem;
 	const bool in_review = !why_not_accept_decided(app);
+	const bool is_refused = sheet->evidence && sheet->evidence->refusal;
+	const bool can_land = in_review && !is_refused;
 	const char *push_action = NULL;
-	g_autofree char *push = in_review ? result_pull_effect(app, &push_action) : NULL;
+	g_autofree char *push = can_land ? result_pull_effect(app, &push_action) : NULL;
 
 	if (!is_writable)
 		return;
@@ -484,9 +486,9 @@ void result_draw_hint(const struct app *app, struct rect line)
 		draw_hint(app, line, "resolve", "resolve the conflict");
 	else if (push && sheet->diff.key)
 		draw_hint(app, line, push_action, push);
-	else if (in_review && sheet->is_whole && json_has(result_draft(app, sheet), "message"))
+	else if (can_land && sheet->is_whole && json_has(result_draft(app, sheet), "message"))
 		draw_hint(app, line, "accept", "accept all as one commit, with your message");
-	else if (in_review && sheet->diff.key)
+	else if (can_land && sheet->diff.key)
 		draw_hint(app, line, "accept", "accept; your files are untouched so far");
 }
 

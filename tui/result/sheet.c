@@ -71,7 +71,7 @@ static void got_evidence(struct app *app, const struct op_outcome *outcome)
 	if (was_opening && !sheet->is_provisional)
 		known_conflicts_refresh(app);
 	if (sheet->is_provisional)
-		sheet->changes = 0;
+		g_clear_pointer(&sheet->asked_version, g_free);
 	evidence_unref(sheet->evidence);
 	sheet->evidence = evidence_ref(now);
 	result_sheet_refresh(app, &sheet->diff.view);
@@ -90,6 +90,13 @@ static bool has_result(const struct result_sheet *sheet, const struct selection 
 	return selection->job && selection->job->result && !is_waiting_plan(selection);
 }
 
+/* Editing or removing a task writes no record, and yet it can change what may land. */
+static char *version_of(const struct run *run)
+{
+	return g_strdup_printf("%u %d %s", run->changes, run->voided,
+			       run->plan ? run->plan->rev : "");
+}
+
 void result_sheet_refresh(struct app *app, struct view *view)
 {
 	struct result_sheet *sheet = (struct result_sheet *)view;
@@ -99,10 +106,12 @@ void result_sheet_refresh(struct app *app, struct view *view)
 	ask_diff(app, sheet);
 	if (sheet->asking || !has_result(sheet, &selection))
 		return;
-	if (selection.plan->run->changes == sheet->changes && !sheet->amended)
+
+	g_autofree char *version = version_of(selection.plan->run);
+	if (text_is(version, sheet->asked_version) && !sheet->amended)
 		return;
 	sheet->asking = true;
-	sheet->changes = selection.plan->run->changes;
+	text_take(&sheet->asked_version, g_steal_pointer(&version));
 	/* A sheet that was left open follows its result whether or not anyone is looking. */
 	cJSON *args = json_object("id", sheet->id, NULL);
 	json_set_bool(args, "unseen", sheet->evidence != NULL);
@@ -134,6 +143,7 @@ static void sheet_close(struct app *app, struct view *view)
 	(void)app;
 	evidence_unref(sheet->evidence);
 	diff_view_clear(&sheet->diff);
+	g_free(sheet->asked_version);
 	g_free(sheet->id);
 }
 

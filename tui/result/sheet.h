@@ -16,7 +16,7 @@ struct result_sheet {
 	char *id;
 	bool is_whole; /* `id` is a plan's, and the sheet shows all of its waiting results */
 	const struct evidence *evidence; /* NULL while there is none */
-	guint changes;			 /* of the run, when that was asked for; 0 to ask again */
+	char *asked_version; /* of the plan, when that was asked for; NULL to ask again */
 	bool asking;
 	bool is_provisional; /* the evidence is about the checkout as it was last seen */
 	bool stale;	     /* someone else changed the result while it was shown */
