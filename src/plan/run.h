@@ -121,11 +121,11 @@ struct job {
 	const char *worker;		   /* who holds the conversation */
 	gint64 budget;			   /* after an escalation; else 0 */
 
-	enum job_kind kind;
-	enum state state;
-	enum priority priority;
-	int attempts;		 /* starts, not counting those that only go on */
-	int conversation;	 /* from 1 */
+	int attempts;	  /* starts, not counting those that only go on */
+	int conversation; /* from 1 */
+	enum job_kind kind : 8;
+	enum state state : 8;
+	enum priority priority : 8;
 	bool resumes : 1;	 /* its next start goes on where it was cut off or paused */
 	bool forced : 1;	 /* it need not wait for its dependencies */
 	bool user_requested : 1; /* a person asked for it, so it passes the limit on waiting results
@@ -135,6 +135,8 @@ struct job {
 	bool result_discarded : 1;    /* by a stop, and it has at most been marked done since */
 	bool discarded_mid_round : 1; /* what was discarded is no finished result, but has edits */
 	bool has_edits : 1;    /* a person's are in `tree`; ask edits.h whether they still count */
+	bool unsaved : 1;      /* its copy may hold more than `tree` */
+	bool lacks_card : 1;   /* not from records; see job_has_left_board() */
 	bool by_hand : 1;      /* passed without a result */
 	bool at_token_cap : 1; /* it paused at maxPlanTokens, which has not been lifted since */
 
@@ -149,6 +151,9 @@ struct job {
 	bool mends_findings : 1; /* a reviewer's were passed to it, and it has no new result yet */
 	bool got_findings_unasked : 1; /* a reviewer's went back to it without a person */
 
+	/* The scheduler sets this and `ready_since`, so they come from no record. */
+	bool lane_starved : 1; /* it has waited a full period, and then found a slot but no lane */
+
 	/* See stack/stack.h. The numbers are values of the run's `changes`. */
 	bool outdated : 1; /* its work has not been merged since `outdated_in` */
 	bool rechecks : 1; /* its next start merges and checks its result, without its worker */
@@ -158,15 +163,16 @@ struct job {
 	guint started_in;	/* its last attempt started */
 	guint offered_in;	/* its last result came to wait in review */
 	guint outdated_in;	/* a result that it stood on was last redone, edited or discarded */
+
+	/* See parallel/tries.h. None of these is above PLAN_MAX_TRIES. */
+	guint8 try_number; /* from 1, if it is one try of the task whose spec it has */
+	guint8 try_count;  /* of a task that has tries */
+	guint8 chosen_try; /* the number of the one that it took over; 0 before that */
+
+	int said, heard;    /* how many notes there are, and how many its worker has stored */
+	int said_by_person; /* `said`, as it was after a person's latest note */
 	const char *const *conflicts; /* see scheduler/stack/conflicts.h; may be NULL */
-
-	/* See parallel/tries.h. */
-	const char *files_id; /* the chosen try's id, under which its files go on */
-	int try_number;	      /* from 1, if it is one try of the task whose spec it has */
-	int try_count;	      /* of a task that has tries */
-	int chosen_try;	      /* the number of the one that it took over; 0 before that */
-
-	bool unsaved : 1;			    /* its copy may hold more than `tree` */
+	const char *files_id;	      /* the chosen try's id, under which its files go on */
 	const struct result_list *accepted_results; /* those that are in the project now */
 	const struct result_list *results;
 	const struct result *result;	   /* the last of them, or NULL */
@@ -181,13 +187,6 @@ struct job {
 	const char *question;		   /* that its running worker waits to have answered */
 	const char *answer;		   /* to its last question */
 	struct usage usage;
-	int said, heard;    /* how many notes there are, and how many its worker has stored */
-	int said_by_person; /* `said`, as it was after a person's latest note */
-
-	bool lacks_card : 1; /* not from records; see job_has_left_board() */
-
-	/* The scheduler sets these; they come from no record. */
-	bool lane_starved : 1; /* it has waited a full period, and then found a slot but no lane */
 	gint64 ready_since;
 };
 
