@@ -120,6 +120,23 @@ test_private_content_stays_private_in_an_old_file_and_after_its_source_changes()
 	is "$(stat -c %a over other swapped c similar | xargs)" '600 600 600 600 644'
 }
 
+test_a_copy_stays_private_when_another_result_has_removed_its_source() {
+	project
+	umask 022
+	mkdir closed
+	seq 50 >own
+	seq 200 250 >closed/file
+	chmod 600 own
+	chmod 700 closed
+	git add . && git commit -qm More
+	writes 'cp own o; cp closed/file c; cp a.txt a'
+	copying=$id
+	writes 'rm -r own closed a.txt'
+	dshboard accept "$id"
+	dshboard accept "$copying"
+	is "$(stat -c %a o c a | xargs)" '600 600 644'
+}
+
 test_a_rename_is_listed_and_dropped_as_one_change() {
 	project
 	seq 50 >old

@@ -9,7 +9,7 @@
 /* Git seeks a source only for a new file, so a changed file gets a new one as its stand-in here. */
 #define STAND_INS SHADOW_LANDING_TEMP "/"
 
-/* The search for copies compares all files, so it is made only if one of them is private. */
+/* The search for copies compares all files, so it is made only if one is or was private. */
 static bool has_private_file(const struct shadow_repo *repo)
 {
 	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
@@ -93,7 +93,7 @@ static bool note_changed_files(const struct shadow_repo *repo, const struct land
 bool private_copies_note(const struct shadow_repo *repo, const struct landing_plan *plan,
 			 GError **err)
 {
-	if (!has_private_file(repo))
+	if (!private_paths_have_notes(repo->workspace) && !has_private_file(repo))
 		return true;
 	return note_new_files(repo, plan, err) && note_changed_files(repo, plan, err);
 }

@@ -48,6 +48,16 @@ static bool read_permissions(const struct workspace *workspace, const char *path
 	return true;
 }
 
+/* The same, but what an earlier landing has removed counts as it was then. */
+static mode_t last_permissions(const struct workspace *workspace, const char *path, size_t len)
+{
+	mode_t permissions;
+
+	if (read_permissions(workspace, path, len, &permissions))
+		return permissions;
+	return read_note(workspace, path, len, 0666);
+}
+
 static bool is_private(mode_t permissions)
 {
 	return !(permissions & S_IROTH);
@@ -117,14 +127,12 @@ bool private_paths_note_rename(const struct workspace *workspace, const char *fr
 	const char *to = change->path;
 	g_autofree char *key = key_of(change);
 	size_t old_len = strlen(from), new_len = strlen(to);
-	mode_t of_file, of_folder;
+	mode_t of_file = last_permissions(workspace, from, old_len);
 
-	if (!read_permissions(workspace, from, old_len, &of_file))
-		return true;
 	while ((old_len = folder_length(from, old_len)) && strncmp(from, to, old_len) != 0) {
 		new_len = folder_length(to, new_len);
-		if (!read_permissions(workspace, from, old_len, &of_folder) ||
-		    !is_private(of_folder))
+		const mode_t of_folder = last_permissions(workspace, from, old_len);
+		if (!is_private(of_folder))
 			continue;
 		if (!will_be_made(workspace, to, new_len))
 			of_file &= of_folder | S_IRWXU;
@@ -153,6 +161,13 @@ bool private_paths_are_among(const struct workspace *workspace, const GString *p
 				return true;
 	}
 	return false;
+}
+
+bool private_paths_have_notes(const struct workspace *workspace)
+{
+	g_autofree char *folder = workspace_path(workspace, "permissions");
+
+	return file_exists(folder);
 }
 
 bool private_paths_note(const struct workspace *workspace, const struct file_change *change,

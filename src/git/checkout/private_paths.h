@@ -15,6 +15,8 @@ bool private_paths_note_rename(const struct workspace *workspace, const char *fr
 			       const struct file_change *change, GError **err);
 /* Whether a file of this sorted list of git's, or a folder above one, is private. */
 bool private_paths_are_among(const struct workspace *workspace, const GString *paths);
+/* Whether a landing has ever removed, renamed or copied one that was. */
+bool private_paths_have_notes(const struct workspace *workspace);
 /* Those that were noted for the change, or else 0666. */
 mode_t private_paths_permissions(const struct workspace *workspace,
 				 const struct file_change *change);
