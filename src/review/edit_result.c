@@ -214,23 +214,51 @@ static bool take_from_shell(const struct open_plan *open_plan, const struct shad
 	return check_resolved(repo, path, job, merge.tree, "was edited meanwhile", err);
 }
 
-/* A shell whose process was killed has left its folder unlocked. */
-static bool take_from_dead_shells(const struct open_plan *open_plan, const struct shadow_repo *repo,
-				  const struct job *job, GError **err)
+/* The folders of the job's shells. The process of a shell that is open has its folder locked. */
+static char **list_shell_folders(const struct open_plan *open_plan, const struct job *job)
 {
 	g_autofree char *path = opened_path(open_plan, job);
 	g_autofree char *prefix = g_strconcat(path, SHELL_SUFFIX, NULL);
 	g_autofree char *parent = g_path_get_dirname(path);
 	g_auto(GStrv) names = file_list(parent);
-	bool edited;
+	g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
 
 	for (char **name = names; *name; name++) {
 		g_autofree char *folder = g_build_filename(parent, *name, NULL);
-		if (!g_str_has_prefix(folder, prefix))
-			continue;
-		autofd int lock = file_try_lock(folder);
-		if (lock >= 0 && !take_from_shell(open_plan, repo, job, folder, &edited, err))
+		if (g_str_has_prefix(folder, prefix))
+			g_strv_builder_add(folders, folder);
+	}
+	return g_strv_builder_end(folders);
+}
+
+static bool take_from_dead_shells(const struct open_plan *open_plan, const struct shadow_repo *repo,
+				  const struct job *job, GError **err)
+{
+	g_auto(GStrv) folders = list_shell_folders(open_plan, job);
+	bool edited;
+
+	for (char **folder = folders; *folder; folder++) {
+		autofd int lock = file_try_lock(*folder);
+		if (lock >= 0 && !take_from_shell(open_plan, repo, job, *folder, &edited, err))
 			return false;
+	}
+	return true;
+}
+
+/* Call this after take_from_dead_shells(). */
+static bool check_no_shell_is_open(const struct open_plan *open_plan, const struct job *job,
+				   GError **err)
+{
+	g_auto(GStrv) folders = list_shell_folders(open_plan, job);
+
+	for (char **folder = folders; *folder; folder++) {
+		autofd int lock = file_try_lock(*folder);
+		if (lock < 0)
+			return fail(
+				err, ERR_CONFLICT,
+				"a shell is open in the result of %s, and edits made there would "
+				"be left out; exit that shell first",
+				job->id);
 	}
 	return true;
 }
@@ -281,7 +309,7 @@ bool result_edit_close(const struct open_plan *open_plan, const struct shadow_re
 {
 	autofd int lock = lock_with_all_edits(open_plan, repo, job, err);
 
-	if (lock < 0)
+	if (lock < 0 || !check_no_shell_is_open(open_plan, job, err))
 		return false;
 	return close_opened(open_plan, repo, job, err);
 }

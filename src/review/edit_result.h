@@ -37,7 +37,7 @@ char *result_with_edits(struct open_plan *open_plan, const char *id, struct job 
  * result are merged with it in the folder instead. ERR_CONFLICT while any conflict is left.
  */
 bool result_take_edits(struct open_plan *open_plan, const char *job, GError **err);
-/* Removes that folder, unless a person's edits are in it. */
+/* Removes that folder, unless a person's edits are in it or a shell is open in the result. */
 bool result_edit_close(const struct open_plan *open_plan, const struct shadow_repo *repo,
 		       const struct job *job, GError **err);
 

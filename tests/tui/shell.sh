@@ -91,6 +91,8 @@ test_edits_outlive_a_killed_process() {
 	echo "$shell" >>"$T/pids"
 	eventually grep -qx written "$T/out"
 	test ! -e "$(dshboard open "$id")/new.txt"
+	exits 3 dshboard accept "$id"
+	has "$said" 'a shell is open in the result of T-1'
 	kill -KILL "$shell"
 	wait "$shell" || :
 	exits 0 dshboard prune
