@@ -233,3 +233,13 @@ char *commit_changes(const struct shadow_repo *repo, const struct commit_order *
 	}
 	return fail_null(err, ERR_CONFLICT, "the repository keeps changing");
 }
+
+void commit_remove_leftovers(const struct shadow_repo *repo)
+{
+	struct user_index index;
+
+	if (!repo->top)
+		return;
+	user_index_init(&index, repo);
+	user_index_clear(&index);
+}

@@ -27,3 +27,5 @@ struct commit_order {
  */
 char *commit_changes(const struct shadow_repo *repo, const struct commit_order *order,
 		     GError **err);
+/* Removes the lock and the draft of the index, if a commit that was cut off has left them. */
+void commit_remove_leftovers(const struct shadow_repo *repo);

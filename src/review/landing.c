@@ -62,6 +62,8 @@ bool landing_begin(struct open_plan *open_plan, const GPtrArray *seen,
 		return false;
 	for (guint i = 0; ok && seen && i < seen->len; i++)
 		ok = result_edit_check_as_seen(open_plan, seen->pdata[i], err);
+	if (ok && !landing->undo)
+		accept_step_promise(open_plan, landing);
 	ok = ok && journal_append(open_plan->journal, &record, FILE_DURABLE, err);
 	journal_unlock(open_plan->journal);
 	return ok;
@@ -72,6 +74,7 @@ bool landing_give_up(struct open_plan *open_plan, const char *id, GError *cause,
 	g_autofree char *reason = g_strconcat("could not be brought in: ", cause->message, NULL);
 	const struct record record = { RECORD_LANDING, id, .reason = reason, .landing = NULL };
 
+	accept_step_withdraw(open_plan, run_find(open_plan->run, id)->landing);
 	journal_append(open_plan->journal, &record, FILE_DURABLE, NULL);
 	g_propagate_error(err, cause);
 	return false;

@@ -137,7 +137,7 @@ static bool redo_acceptance(struct plan_set *plan_set, struct transaction *trans
 
 	const bool is_noted = store_begin(plan_set->workspace->store, transaction, err) &&
 			      note_job_step_reverted(plan_set, transaction, step, err);
-	accept_step_withdraw(open_plan, accepted->job);
+	accept_step_withdraw(open_plan, run_find(open_plan->run, accepted->job)->landed);
 	return is_noted;
 }
 

@@ -258,6 +258,44 @@ test_a_cut_off_landing_waits_for_its_branch() {
 	is "$(history)" 'Try A y'
 }
 
+test_undo_does_not_pass_over_a_cut_off_landing() {
+	project
+	writes 'echo y >y'
+	note=$(dshboard add Note)
+	meanwhile update-ref 'kill -9 "$(cat '"$T"'/accepting)"'
+	exits 137 sh -c 'echo $$ >"$1"; exec dshboard accept "$2"' sh "$T/accepting" "$id"
+	exits 3 dshboard undo
+	has "$said" "the latest change is the landing of $id"
+	exits 3 dshboard undo --skip
+	dshboard accept "$id"
+	has "$(dshboard undo)" "undid accept $id"
+	has "$(dshboard undo)" "undid add $note"
+}
+
+test_a_landing_that_is_given_up_leaves_no_lock() {
+	project
+	writes 'echo y >y'
+	note=$(dshboard add Note)
+	meanwhile update-ref 'kill -9 "$(cat '"$T"'/accepting)"'
+	exits 137 sh -c 'echo $$ >"$1"; exec dshboard accept "$2"' sh "$T/accepting" "$id"
+	test -e .git/index.lock
+	echo mine >y
+	exits 3 dshboard accept "$id"
+	is "$(echo .git/index*)" .git/index
+	has "$(dshboard undo)" "undid add $note"
+}
+
+test_a_change_that_the_branch_has_already() {
+	project
+	writes 'echo four >>a.txt'
+	echo four >>a.txt
+	git commit -qam Mine
+	git show HEAD^:a.txt >a.txt
+	exits 0 dshboard accept "$id"
+	has "$said" 'the branch has it already'
+	is "$(history) $(dirt)" 'Mine M a.txt '
+}
+
 # The git of an acceptance that was killed goes on until the next acceptance has begun to wait.
 test_a_git_that_outlives_its_landing_is_waited_for() {
 	project

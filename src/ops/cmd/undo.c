@@ -3,6 +3,7 @@
 
 #include "ops/run_scheduler.h"
 #include "review/undo.h"
+#include "run/steps/accept_step.h"
 
 static const struct wording {
 	const char *command, *past, *participle;
@@ -119,7 +120,8 @@ static bool take_step(const struct session *session, enum history_direction dire
 static bool undo(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
-	return take_step(session, HISTORY_UNDO, args, reply, err);
+	return accept_step_check_none_is_due(session->workspace, err) &&
+	       take_step(session, HISTORY_UNDO, args, reply, err);
 }
 
 static bool redo(const struct session *session, const cJSON *args, struct reply *reply,

@@ -58,6 +58,9 @@ static char *commit(const struct shadow_repo *repo, const struct landing *landin
 		return NULL;
 	if (!changes->count)
 		return not_committed("git does not track its files");
+	/* The user's uncommitted edit was the reverse of this change. */
+	if (landing->why_no_commit && !landing->undo && !checkout_why_no_commit(repo, changes))
+		return g_strdup("applied; it needs no commit, since the branch has it already");
 	if (landing->why_no_commit)
 		return not_committed(landing->why_no_commit);
 
@@ -305,6 +308,7 @@ static bool resume(struct open_plan *open_plan, const struct shadow_repo *repo, 
 	autofd int reserve = landing_reserve(repo->workspace, err);
 	if (reserve < 0)
 		return false;
+	commit_remove_leftovers(repo);
 	if (checkout_recover(repo, landing->from, landing->to, &error) &&
 	    checkout_plan(repo, landing->from, landing->to, &rest, &error))
 		return carry_out(open_plan, repo, id, &rest, &reserve, err);

@@ -64,12 +64,12 @@ static char *marker_path_of(const struct open_plan *open_plan, const char *job)
 	return marker_path(open_plan, landed);
 }
 
-void accept_step_withdraw(const struct open_plan *open_plan, const char *job)
+void accept_step_withdraw(const struct open_plan *open_plan, const struct landing *landing)
 {
-	g_autofree char *path = marker_path_of(open_plan, job);
-
-	if (!path)
+	if (!landing)
 		return;
+
+	g_autofree char *path = marker_path(open_plan, landing);
 	unlink(path);
 	unlock_marker(path);
 }
@@ -112,30 +112,68 @@ static bool lacks_step(const struct workspace *workspace, const struct run *run,
 	return !job || job->landed != landed || job->attempts != latest.accepted.attempt;
 }
 
+/* The job that a marker is named after, or NULL. `open_plan` gets its plan. */
+static const struct job *find_marked_job(struct plan_set *plan_set, const char *name,
+					 struct open_plan **open_plan)
+{
+	g_autofree char *named = g_uri_unescape_string(name, NULL);
+	g_autofree char *id = NULL;
+
+	*open_plan = named ? plan_set_find_job(plan_set, named, &id, NULL) : NULL;
+	if (!*open_plan)
+		return NULL;
+	return run_find((*open_plan)->run, id);
+}
+
+static bool is_being_accepted(const struct job *job)
+{
+	return job && job->landing && !job->landing->undo;
+}
+
 static void recover_marker(const struct workspace *workspace, const char *path, const char *name)
 {
 	autofd int lock = file_try_lock(path);
-	g_autofree char *named = g_uri_unescape_string(name, NULL);
-	g_autofree char *id = NULL;
-	const struct job *job = NULL;
+	struct open_plan *open_plan;
 
 	/* Its owner may have kept the promise, and removed it, just before the lock was taken. */
-	if (lock < 0 || !named || !file_exists(path))
+	if (lock < 0 || !file_exists(path))
 		return;
 	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_NAMED, NULL);
 	if (!plan_set)
 		return;
-	const struct open_plan *open_plan = plan_set_find_job(plan_set, named, &id, NULL);
-	if (open_plan)
-		job = run_find(open_plan->run, id);
+	const struct job *job = find_marked_job(plan_set, name, &open_plan);
+	if (is_being_accepted(job))
+		return;
 
-	/* A landing that is not recorded as done promises its step again when it is finished. */
 	const bool has_landed = job && job->state == STATE_PASSED && job->landed;
 	if (has_landed && lacks_step(workspace, open_plan->run, job->landed))
-		accept_step_write(plan_set, open_plan, id,
+		accept_step_write(plan_set, open_plan, job->id,
 				  job->landed->by_policy ? BY_CHECKS : BY_USER, NULL);
 	else
 		unlink(path);
+}
+
+bool accept_step_check_none_is_due(const struct workspace *workspace, GError **err)
+{
+	g_autofree char *folder = workspace_path(workspace, MARKERS);
+	g_auto(GStrv) names = file_list(folder);
+
+	if (!*names)
+		return true;
+	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_NAMED, err);
+	if (!plan_set)
+		return false;
+	for (char **name = names; *name; name++) {
+		struct open_plan *open_plan;
+		const struct job *job = find_marked_job(plan_set, *name, &open_plan);
+		if (is_being_accepted(job))
+			return fail(
+				err, ERR_CONFLICT,
+				"the latest change is the landing of %s, which is not finished; "
+				"'accept %s' finishes it, and 'undo' then takes it back",
+				job->id, job->id);
+	}
+	return true;
 }
 
 void accept_step_recover(const struct workspace *workspace)
