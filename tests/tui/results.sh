@@ -218,6 +218,20 @@ test_a_discard_is_told_on_the_board_and_undone_by_key() {
 	shows 'on top of T-1: waits to be accepted'
 }
 
+test_an_open_sheet_tells_that_its_task_was_removed() {
+	project
+	echo 'tasks: [{ id: a, run: echo 1 >a.txt, writeScopes: [a.txt] }]' | approved
+	open_board
+	shows 'Press i to'
+	keys i
+	shows 'Press a to accept'
+	dshboard rm T-1
+	shows 'Its task has left the board'
+	lacks "$(screen)" 'a accept'
+	dshboard undo
+	shows 'Press a to accept'
+}
+
 test_stuck_jobs() {
 	project
 	model <<-'EOF'

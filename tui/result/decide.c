@@ -71,6 +71,8 @@ static const char *why_not_accept_decided(const struct app *app)
 {
 	const struct plan_summary *plan = selection_of(app).plan;
 
+	if (result_sheet_lost_task(app, result_sheet_of(app)))
+		return "its task has left the board or its plan";
 	if (!result_sheet_of(app)->is_whole)
 		return why_cannot_decide(app, DECIDE_ACCEPT);
 	if (!plan || !whole_is_waiting(plan->run))

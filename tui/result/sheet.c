@@ -17,6 +17,15 @@ bool result_sheet_has_outside(const struct result_sheet *sheet)
 	return sheet->evidence && *sheet->evidence->outside;
 }
 
+bool result_sheet_lost_task(const struct app *app, const struct result_sheet *sheet)
+{
+	const struct job *job = selection_named(app, sheet->id).job;
+
+	if (sheet->is_whole || !sheet->evidence)
+		return false;
+	return !job || (job->kind == JOB_TASK && !board_find_summary(app->board, job->spec->id));
+}
+
 /* A result with only one round has no diff of the last one, so the sheet goes back to all. */
 static void diff_failed(struct app *app, struct view *view)
 {
@@ -156,7 +165,9 @@ static void draw_footer(const struct app *app, const struct result_sheet *sheet,
 {
 	g_autofree char *key = keys_label(app, "look-again");
 
-	if (sheet->stale)
+	if (result_sheet_lost_task(app, sheet))
+		draw_text(&line, ROLE_ERROR, " Its task has left the board or its plan ");
+	else if (sheet->stale)
 		draw_format(&line, ROLE_ERROR, " It changed while shown: %s to look at it afresh ",
 			    key);
 	else if (sheet->is_provisional)

@@ -50,6 +50,8 @@ char **result_sheet_tasks_to_reject(const struct app *app, const struct result_s
 /* Whether it shows one of a task's tries, and not the task. */
 bool result_sheet_shows_try(const struct app *app);
 /* Whether the evidence has files outside the task's scopes. */
+/* Whether the task was removed, or taken out of its plan, while its result was shown. */
+bool result_sheet_lost_task(const struct app *app, const struct result_sheet *sheet);
 bool result_sheet_has_outside(const struct result_sheet *sheet);
 
 /* These say why an action of the sheet in focus is unavailable, or return NULL. */
