@@ -36,11 +36,15 @@ struct selection selection_named(const struct app *app, const char *id)
 		return (struct selection){ 0 };
 
 	const struct task *task = board_find(app->board, id);
-	const struct plan_summary *plan = overview_plan(app->overview, task ? task->plan : id);
+	if (task) {
+		struct selection selection = { id };
+		selection.job = overview_card_job(app->overview, task, &selection.plan);
+		return selection;
+	}
+
+	const struct plan_summary *plan = overview_plan(app->overview, id);
 	if (plan)
 		return (struct selection){ id, plan, run_find(plan->run, id) };
-	if (task)
-		return (struct selection){ id };
 	return find_helper_job(app->overview, id);
 }
 

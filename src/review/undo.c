@@ -9,6 +9,7 @@
 #include "review/edit_result.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
+#include "run/former_plan.h"
 #include "run/steps/accept_step.h"
 
 void undo_outcome_clear(struct undo_outcome *outcome)
@@ -17,13 +18,31 @@ void undo_outcome_clear(struct undo_outcome *outcome)
 	*outcome = (struct undo_outcome){ 0 };
 }
 
+/* As plan_set_find_job(), but it also finds ended work of a task that has left its plan. */
+static struct open_plan *find_plan(struct plan_set *plan_set, const char *named, char **id,
+				   GError **err)
+{
+	g_autoptr(GError) error = NULL;
+	struct open_plan *open_plan = plan_set_find_job(plan_set, named, id, &error);
+	const struct task *card = board_find(plan_set->plans->board, named);
+
+	if (card && (!open_plan || !run_find(open_plan->run, *id))) {
+		struct open_plan *former = former_plan_find_ended(plan_set, card);
+		if (former)
+			return former;
+	}
+	if (error)
+		g_propagate_error(err, g_steal_pointer(&error));
+	return open_plan;
+}
+
 /* The open plan of the accepted task, if that task still has the result that was accepted. */
 static struct open_plan *find_accepted(struct plan_set *plan_set, const struct accepted *accepted,
 				       GError **err)
 {
 	g_autofree char *id = NULL;
 	g_autoptr(GError) missing = NULL;
-	struct open_plan *open_plan = plan_set_find_job(plan_set, accepted->job, &id, &missing);
+	struct open_plan *open_plan = find_plan(plan_set, accepted->job, &id, &missing);
 	const struct job *job = NULL;
 
 	if (open_plan)
@@ -156,7 +175,7 @@ static bool revert_drop(const struct workspace *workspace, struct transaction *t
 		return false;
 	if (!from || !to)
 		return fail(err, ERR_CONFLICT, "its line in the history names no trees");
-	struct open_plan *open_plan = plan_set_find_job(plan_set, dropped->job, &id, err);
+	struct open_plan *open_plan = find_plan(plan_set, dropped->job, &id, err);
 	if (!open_plan)
 		return false;
 	const struct job *job = result_edit_find(open_plan, id, err);
@@ -190,7 +209,7 @@ static bool revert_discard(const struct workspace *workspace, struct transaction
 
 	if (!plan_set)
 		return false;
-	struct open_plan *open_plan = plan_set_find_job(plan_set, dropped->job, &id, err);
+	struct open_plan *open_plan = find_plan(plan_set, dropped->job, &id, err);
 	const struct job *job = open_plan ? decide_find(open_plan, id, err) : NULL;
 	if (!job)
 		return false;

@@ -1,13 +1,14 @@
-#include "board/worktree.h"
-#include "plan/edits.h"
 #include "run/card_sync.h"
 
 #include "base/text.h"
 #include "board/edit.h"
+#include "board/worktree.h"
+#include "plan/edits.h"
 #include "plan/pull/job_pull.h"
 #include "run/approve_plan.h"
 #include "run/chat/chat.h"
 #include "run/decisions.h"
+#include "run/former_plan.h"
 #include "run/scheduler_lock.h"
 
 static bool is_in_wrong_column(const struct open_plan *open_plan, const struct job *job,
@@ -23,6 +24,29 @@ static bool is_in_wrong_column(const struct open_plan *open_plan, const struct j
 	return open_plan_card_job(open_plan, board_find(board, job->id)) == job;
 }
 
+/*
+ * A card that has left the plan moves only when this plan's work is accepted, or that is undone.
+ * If its new plan runs here too, that one alone moves it.
+ */
+static bool moves_former_card(const struct plan_set *plan_set, const struct run *run,
+			      const struct job *job, const struct board *board)
+{
+	const bool is_accepted = job->state == STATE_PASSED && job->accepted;
+	const bool is_undone = job->state == STATE_REVIEW && job->undone;
+
+	if (!is_accepted && !is_undone)
+		return false;
+
+	const struct task *card = board_find(board, job->id);
+	if (!former_plan_job(run, card) || card->status == job_column(job))
+		return false;
+
+	g_autofree char *journal = NULL;
+	if (card->plan)
+		journal = plans_journal_name(plans_entry(plan_set->plans, card->plan));
+	return !journal || !journal_exists(plan_set->workspace, journal);
+}
+
 /* The jobs whose cards are not in the column of their state. */
 static GPtrArray *misplaced_jobs(const struct plan_set *plan_set, const struct board *board)
 {
@@ -30,15 +54,26 @@ static GPtrArray *misplaced_jobs(const struct plan_set *plan_set, const struct b
 
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		const struct open_plan *open_plan = plan_set_at(plan_set, i);
-		if (!open_plan->rev || open_plan->run->problem)
+		const struct run *run = open_plan->run;
+		if (run->problem)
 			continue;
-		for (guint place = 0; place < open_plan->run->tasks; place++) {
-			struct job *job = run_job(open_plan->run, place);
-			if (is_in_wrong_column(open_plan, job, board))
+		for (guint place = 0; place < run->tasks; place++) {
+			struct job *job = run_job(run, place);
+			if ((open_plan->rev && is_in_wrong_column(open_plan, job, board)) ||
+			    (run->voided && moves_former_card(plan_set, run, job, board)))
 				g_ptr_array_add(jobs, job);
 		}
 	}
 	return jobs;
+}
+
+/* We refuse to finish such a card, so it was finished in another clone or in the file itself. */
+static bool was_finished_elsewhere(const struct job *job, const struct board *board)
+{
+	const bool was_ever_accepted = job->undone || job->landed || job->accepted_results;
+
+	return job->state == STATE_REVIEW && job->tree && !was_ever_accepted &&
+	       board_find_summary(board, job->id)->status == STATUS_DONE;
 }
 
 static void move_cards(const struct plan_set *plan_set, struct board *board)
@@ -49,6 +84,12 @@ static void move_cards(const struct plan_set *plan_set, struct board *board)
 		const struct job *job = jobs->pdata[i];
 		const char *status = status_names[job_column(job)];
 		g_autoptr(cJSON) fields = json_object("status", status, NULL);
+		if (was_finished_elsewhere(job, board))
+			edit_comment(
+				board, job->id, PACKAGE_NAME,
+				"It was moved back from Done, because a result for it waits to "
+				"be accepted or discarded in one clone.",
+				NULL);
 		edit_change(board, job->id, fields, NULL);
 		/* Otherwise every card of a large plan would stay decoded once it has moved. */
 		board_forget_task(board, (size_t)board_position(board, job->id));

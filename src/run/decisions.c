@@ -5,6 +5,7 @@
 #include "plan/parallel/tries.h"
 #include "plan/pull/job_pull.h"
 #include "run/daily_tokens.h"
+#include "run/former_plan.h"
 
 #define TRY_AGAIN "Try again, then report."
 #define NO_ANSWER                                                                                  \
@@ -135,6 +136,8 @@ bool decide_allowed(const struct plan_set *plan_set, const struct open_plan *ope
 			asked.job = open_plan_card_job(open_plan, card);
 		else
 			asked.job = run_find(open_plan->run, request->id);
+		if (!asked.job)
+			asked.job = former_plan_job(open_plan->run, card);
 	}
 	return gate_allows(&asked, err);
 }

@@ -1,11 +1,12 @@
 #include "run/overview.h"
 
 #include "base/text.h"
-#include "plan/parallel/tries.h"
-#include "run/daily_tokens.h"
 #include "plan/arena.h"
+#include "plan/parallel/tries.h"
 #include "plan/pull/job_pull.h"
 #include "plan/stack/stack.h"
+#include "run/daily_tokens.h"
+#include "run/former_plan.h"
 #include "run/refused_hosts.h"
 #include "run/scheduler_lock.h"
 #include "run/stack_inbox.h"
@@ -359,16 +360,30 @@ const struct plan_summary *overview_plan(const struct overview *overview, const 
 	return found;
 }
 
+static const struct plan_summary *find_former_plan(const struct overview *overview,
+						   const struct task *card)
+{
+	for (guint i = 0; i < overview->plans->len; i++) {
+		const struct plan_summary *plan = overview->plans->pdata[i];
+		if (plan->run->voided && former_plan_live_job(plan->run, card))
+			return plan;
+	}
+	return NULL;
+}
+
 const struct job *overview_card_job(const struct overview *overview, const struct task *card,
 				    const struct plan_summary **plan)
 {
 	const struct plan_summary *found = overview_plan(overview, card->plan);
+	const struct job *job = found ? run_find(found->run, card->id) : NULL;
+	const bool has_work = job && job->state != STATE_DRAFT;
+	const struct plan_summary *former = has_work ? NULL : find_former_plan(overview, card);
 
 	if (plan)
-		*plan = found;
-	if (!found)
-		return NULL;
-	return run_find(found->run, card->id);
+		*plan = former ? former : found;
+	if (former)
+		return run_find(former->run, card->id);
+	return job;
 }
 
 const struct job_figures *overview_live(const struct overview *overview, const struct job *job)

@@ -21,6 +21,8 @@ libdsh_a_SOURCES += \
 	src/run/diffs/kept.h \
 	src/run/follow_ids.c \
 	src/run/follow_ids.h \
+	src/run/former_plan.c \
+	src/run/former_plan.h \
 	src/run/import_orchestra.c \
 	src/run/import_orchestra.h \
 	src/run/journal.c \

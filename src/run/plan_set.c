@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/live_plans.h"
 #include "run/follow_ids.h"
+#include "run/former_plan.h"
 #include "run/plan_network.h"
 
 #define KEPT_ENDED 12
@@ -355,6 +356,25 @@ static struct open_plan *search_open(struct plan_set *plan_set, const char *id)
 	return chat;
 }
 
+static struct open_plan *find_plan_of_card(struct plan_set *plan_set, const struct task *card,
+					   GError **err)
+{
+	struct open_plan *named = card->plan ? plan_set_find(plan_set, card->plan, NULL) : NULL;
+
+	if (named && run_find(named->run, card->id))
+		return named;
+
+	struct open_plan *former = former_plan_find(plan_set, card);
+	if (former)
+		return former;
+	if (named)
+		return named;
+	if (card->plan)
+		return plan_set_find(plan_set, card->plan, err);
+	return fail_null(err, ERR_FAILED, "%s is in no plan; 'dispatch %s' gives it to a worker",
+			 card->id, card->id);
+}
+
 struct open_plan *plan_set_find_job(struct plan_set *plan_set, const char *id, char **job,
 				    GError **err)
 {
@@ -369,12 +389,8 @@ struct open_plan *plan_set_find_job(struct plan_set *plan_set, const char *id, c
 		*job = g_strconcat(card->id, id + strlen(stem), NULL);
 	else
 		*job = id_normal(id, 'T');
-	if (card && card->plan)
-		return plan_set_find(plan_set, card->plan, err);
 	if (card)
-		return fail_null(err, ERR_FAILED,
-				 "%s is in no plan; 'dispatch %s' gives it to a worker", card->id,
-				 card->id);
+		return find_plan_of_card(plan_set, card, err);
 
 	struct open_plan *open_plan = search_open(plan_set, *job);
 	if (!open_plan)

@@ -1,5 +1,6 @@
 EXTRA_DIST += tests/safety/lib.sh
 SH_TESTS += \
+	tests/safety/former-plans.sh \
 	tests/safety/landing.sh \
 	tests/safety/prune.sh \
 	tests/safety/sandbox.sh \

@@ -10,6 +10,7 @@
 #include "run/approve_plan.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
+#include "run/former_plan.h"
 #include "run/plan_saving.h"
 
 /* One call of the operation. */
@@ -337,6 +338,27 @@ static void show_outcome(const struct dispatch *dispatch, struct plan_set *plan_
 		reply->json = g_steal_pointer(&all);
 }
 
+/* A second job for the same card would hide the first. */
+static bool check_no_former_work(const struct dispatch *dispatch, GError **err)
+{
+	g_autoptr(PlanSet) plan_set =
+		plan_set_open(dispatch->session->workspace, PLAN_SET_NAMED, err);
+
+	if (!plan_set)
+		return false;
+	for (guint i = 0; i < dispatch->cards->len; i++) {
+		const struct task *card =
+			board_find(plan_set->plans->board, dispatch->cards->pdata[i]);
+		const struct open_plan *former = card ? former_plan_find(plan_set, card) : NULL;
+		if (former)
+			return fail(err, ERR_CONFLICT,
+				    "%s has work from %s in this clone; accept it, or discard it "
+				    "with 'stop %s'",
+				    card->id, former->run->id, card->id);
+	}
+	return true;
+}
+
 bool dispatch_cards(const struct session *session, const cJSON *args, struct reply *reply,
 		    GError **err)
 {
@@ -354,7 +376,8 @@ bool dispatch_cards(const struct session *session, const cJSON *args, struct rep
 	if (!base_ref_resolve(session, dispatch.base.ref, &commit, err))
 		return false;
 	dispatch.base.commit = commit;
-	if (!take_cards(&dispatch, err) || !change_cards(&dispatch, err))
+	if (!take_cards(&dispatch, err) || !check_no_former_work(&dispatch, err) ||
+	    !change_cards(&dispatch, err))
 		return false;
 	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
 	if (!plan_set || !start_cards(&dispatch, plan_set, reply, err))
