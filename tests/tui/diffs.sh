@@ -184,6 +184,7 @@ test_a_plan_is_drawn_before_the_checkout_is_read_and_then_follows_it() {
 	shows 'it has not yet been compared'
 	let_go
 	hides 'Not yet compared'
+	hides 'it has not yet been compared'
 	hides '+sea'
 	shows '+four'
 	is "$(of a .state)" review

@@ -200,7 +200,7 @@ const char *why_not_acceptable(const struct app *app)
 	if (sheet->stale)
 		return "not accepted: the result changed while it was shown; look at it afresh";
 	if (sheet->is_provisional)
-		return "it has not yet been compared with your checkout";
+		return RESULT_NOT_COMPARED;
 	/* The gate's own advice names commands, and the sheet has keys for the same. */
 	if (sheet->evidence->refusal && result_sheet_has_outside(sheet))
 		return "it changed files outside its scopes; drop them, or widen the scopes";

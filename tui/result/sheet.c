@@ -81,6 +81,8 @@ static void got_evidence(struct app *app, const struct op_outcome *outcome)
 		known_conflicts_refresh(app);
 	if (sheet->is_provisional)
 		g_clear_pointer(&sheet->asked_version, g_free);
+	else if (text_is(app->message, RESULT_NOT_COMPARED))
+		g_clear_pointer(&app->message, g_free);
 	evidence_unref(sheet->evidence);
 	sheet->evidence = evidence_ref(now);
 	result_sheet_refresh(app, &sheet->diff.view);

@@ -11,6 +11,8 @@
 #include "tui/result/diff_view.h"
 #include "tui/selection.h"
 
+#define RESULT_NOT_COMPARED "it has not yet been compared with your checkout"
+
 struct result_sheet {
 	struct diff_view diff;
 	char *id;
