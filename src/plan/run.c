@@ -215,6 +215,11 @@ bool run_finished(const struct run *run)
 	return run->counts[STATE_PASSED] == run->tasks;
 }
 
+bool run_is_empty(const struct run *run)
+{
+	return !run->problem && !run->plan && run->jobs->len == 0;
+}
+
 bool run_is_chat(const struct run *run)
 {
 	return text_is(run->id, CHAT_ID);

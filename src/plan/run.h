@@ -271,6 +271,8 @@ guint run_count_dependents(const struct run *run, const struct job *job);
 bool run_is_running(const struct run *run);
 /* Nothing in it can happen or needs anybody. */
 bool run_finished(const struct run *run);
+/* It has no approval, no job and no problem. */
+bool run_is_empty(const struct run *run);
 bool run_is_chat(const struct run *run);
 /* Whether its planner is at work, or waits for an answer. */
 bool run_is_being_planned(const struct run *run);

@@ -190,16 +190,10 @@ static void translate_record(const struct record_editor *editor, cJSON *record)
 	replace_ids(record, ((const struct id_editor *)editor)->ids);
 }
 
-/* A journal that has moved leaves such a run behind, and one that was never begun reads as one. */
-static bool holds_nothing(const struct run *run)
-{
-	return !run->problem && !run->plan && run->jobs->len == 0;
-}
-
 static bool is_taken(const struct workspace *workspace, const char *name)
 {
 	struct journal *journal = journal_new(workspace, name);
-	const bool taken = !holds_nothing(journal->run);
+	const bool taken = !run_is_empty(journal->run);
 
 	journal_free(journal);
 	return taken;
@@ -214,7 +208,7 @@ static bool move_locked(const struct id_changes *changes, struct journal_move *m
 
 	if (move->journal->outdated)
 		return false;
-	if (run->problem || holds_nothing(run))
+	if (run->problem || run_is_empty(run))
 		return true;
 	if (keeps_name && run->plan && text_is(run->plan->rev, rev))
 		return true;

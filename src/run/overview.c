@@ -89,6 +89,7 @@ static struct plan_summary *plan_summary_new(const struct overview *overview,
 	if (!plan_set->shares_jobs)
 		run_own_jobs(run);
 	plan->run = run;
+	plan->is_on_board = open_plan->rev != NULL;
 	if (run->problem)
 		plan->problem = g_strdup(run->problem);
 	else if (error && (open_plan->rev || run->plan))
@@ -284,6 +285,18 @@ static int by_id(const void *left, const void *right)
 			  (*(const struct plan_summary *const *)right)->run->id);
 }
 
+static bool has_something_to_show(const struct open_plan *open_plan)
+{
+	const struct run *run = open_plan->run;
+
+	if (open_plan->rev || run->problem)
+		return true;
+	/* A journal that has moved to a new id leaves such a run under its old name. */
+	if (run->discarded && run_is_empty(run))
+		return false;
+	return run->made != NULL;
+}
+
 struct overview *overview_new(struct plan_set *plan_set)
 {
 	const struct workspace *workspace = plan_set->workspace;
@@ -312,7 +325,7 @@ struct overview *overview_new(struct plan_set *plan_set)
 		include_chat(plan_set);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
-		if (!open_plan->run->made && !open_plan->rev && !open_plan->run->problem)
+		if (!has_something_to_show(open_plan))
 			continue;
 		struct plan_summary *plan = plan_summary_new(overview, plan_set, open_plan);
 		g_ptr_array_add(overview->plans, plan);
@@ -351,10 +364,15 @@ const struct plan_summary *overview_plan(const struct overview *overview, const 
 {
 	const struct plan_summary *found = NULL;
 
-	/* Two plans share an id when one is left from before a checkout. That one has a problem. */
+	/* Two plans share an id when one is left from before a checkout or a merge. */
 	for (guint i = 0; id && i < overview->plans->len; i++) {
 		const struct plan_summary *plan = overview->plans->pdata[i];
-		if (text_is(plan->run->id, id) && (!found || found->problem))
+		if (!text_is(plan->run->id, id))
+			continue;
+		/* Decisions go to the plan on the board, so that is the one to show. */
+		if (plan->is_on_board)
+			return plan;
+		if (!found || found->problem)
 			found = plan;
 	}
 	return found;

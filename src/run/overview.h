@@ -24,6 +24,7 @@ struct plan_summary {
 	enum plan_status status;
 	const char *summary;
 	char *problem; /* why it cannot be approved or run, or NULL */
+	bool is_on_board;
 	/* A plan that another clone runs arrives unapproved, and approval would repeat the work. */
 	bool runs_elsewhere;
 };

@@ -113,6 +113,16 @@ test_a_waiting_result_and_the_history_follow() {
 	has "$(dshboard doctor 2>&1 | grep journals)" 'none is damaged'
 }
 
+test_a_renumbered_plan_leaves_nothing_under_its_old_id() {
+	diverge
+	dshboard approve P-1 >/dev/null 2>&1
+	exits 4 dshboard run
+	commit
+	pull --no-rebase a
+	is "$(dshboard status --json | jq -r '.[] | "\(.id) \(.summary)"' | paste -sd '|')" 'P-1 plan-a|P-2 plan-b'
+	has "$(dshboard status P-1)" 'echo a >a.txt'
+}
+
 test_a_discard_is_undone_under_the_new_id() {
 	diverge
 	dshboard approve P-1 >/dev/null 2>&1
