@@ -81,6 +81,15 @@ test_the_older_keeps_its_id_whoever_merges() {
 	cmp .dsh/tasks.json "$T/b/.dsh/tasks.json"
 }
 
+test_a_plan_without_a_summary_is_announced_without_one() {
+	clones a b
+	echo '{tasks: [{id: t, run: "true"}]}' >"$T/plan"
+	at a plan --file "$T/plan"
+	at b plan --file "$T/plan"
+	pull --no-rebase a
+	has "$(cat "$T/said")" 'both sides made a P-1, so the newer one is now P-2'
+}
+
 test_later_commits_of_a_rebase_follow_the_new_ids() {
 	diverge
 	at b edit T-4 -p P0

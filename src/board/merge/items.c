@@ -168,6 +168,17 @@ static void write_ids(const struct item_merge *merge, const struct match *match)
 		item_advance_time(match->merged, merge->indent);
 }
 
+/* How a remark names the item: by its label, or by `unlabelled` if it has none. The caller frees.
+ */
+static char *name_in_remark(const struct match *match, const char *unlabelled)
+{
+	g_autofree char *label = merge_shown_line(match_item(match)->label);
+
+	if (text_empty(label))
+		return g_strdup(unlabelled);
+	return g_strdup_printf("'%s'", label);
+}
+
 static void finish_match(struct item_merge *merge, struct match *match, enum list_kind kind)
 {
 	match->merged = merge_versions(merge, match, kind);
@@ -176,17 +187,19 @@ static void finish_match(struct item_merge *merge, struct match *match, enum lis
 	write_ids(merge, match);
 	row_keep_remote_last(match->merged, match_item(match)->text, merge->indent);
 
-	g_autofree char *label = merge_shown_line(match_item(match)->label);
 	if (match->lost_id) {
-		g_string_append_printf(merge->remarks, "both sides made a %s, so '%s' is now %s\n",
-				       match->lost_id, label, match->id);
+		g_autofree char *name = name_in_remark(match, "the newer one");
+		g_string_append_printf(merge->remarks, "both sides made a %s, so %s is now %s\n",
+				       match->lost_id, name, match->id);
 		merge->renumbered = true;
 	}
-	if (was_removed_by_one_side(match))
+	if (was_removed_by_one_side(match)) {
+		g_autofree char *name = name_in_remark(match, "");
 		g_string_append_printf(
 			merge->remarks,
-			"one side removed %s '%s' and the other changed it, so it stays\n",
-			match->id, label);
+			"one side removed %s%s%s and the other changed it, so it stays\n",
+			match->id, *name ? " " : "", name);
+	}
 }
 
 static bool is_text_of(const struct match *match, enum version side)
@@ -216,12 +229,13 @@ static void drop_removed_copies(struct item_merge *merge, enum list_kind kind)
 		if (!match->removed_as_copy)
 			continue;
 
-		g_autofree char *label = merge_shown_line(match_item(match)->label);
+		g_autofree char *name =
+			name_in_remark(match, text_or(match_item(match)->id, "an item"));
 		match->stays = false;
 		g_string_append_printf(merge->remarks,
-				       "both sides had '%s' from copies of one commit, and one "
+				       "both sides had %s from copies of one commit, and one "
 				       "removed it, so it stays removed\n",
-				       label);
+				       name);
 	}
 }
 
