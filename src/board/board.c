@@ -165,6 +165,26 @@ const struct task *board_find(const struct board *board, const char *id)
 	return task_of(row_find(board, normal));
 }
 
+const struct task *board_find_by_former_id(const struct board *board, const char *id)
+{
+	g_autofree char *normal = id_normal(id, 'T');
+	const struct task *found = NULL;
+
+	for (size_t row = 0; row < board_rows(board); row++) {
+		const struct row_summary *summary = board_row_summary(board, row);
+		if (!summary || !summary->has_former_ids)
+			continue;
+
+		const struct task *task = board_at(board, row);
+		if (!g_strv_contains(text_list(task->former_ids), normal))
+			continue;
+		if (found)
+			return NULL;
+		found = task;
+	}
+	return found;
+}
+
 const struct task *board_require(const struct board *board, const char *id, GError **err)
 {
 	const struct task *task = board_find(board, id);
@@ -172,6 +192,11 @@ const struct task *board_require(const struct board *board, const char *id, GErr
 	if (task)
 		return task;
 	g_autofree char *normal = id_normal(text_or(id, ""), 'T');
+	const struct task *renumbered = board_find_by_former_id(board, normal);
+	if (renumbered)
+		return fail_null(err, ERR_FAILED,
+				 "there is no task %s on this board; %s once had that id", normal,
+				 renumbered->id);
 	return fail_null(err, ERR_FAILED, "there is no task %s on this board", normal);
 }
 

@@ -71,6 +71,8 @@ void board_prepare_search(const struct board *board);
 /* These accept every spelling of an id that id_normal() accepts. */
 const struct task *board_find(const struct board *board, const char *id);
 const struct task *board_require(const struct board *board, const char *id, GError **err);
+/* The task that once had this id; NULL if none or several had. It looks at every row. */
+const struct task *board_find_by_former_id(const struct board *board, const char *id);
 /* The row's own JSON text. */
 struct span board_row_text(const struct board *board, const char *id);
 /* The text of the row at an index, even if it is set aside. A removed row has none. */

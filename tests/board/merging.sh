@@ -98,6 +98,20 @@ test_later_commits_of_a_rebase_follow_the_new_ids() {
 	is "$(board '.[] | select(.priority == "P0").title')" task-b
 }
 
+test_a_former_id_that_no_task_has_leads_to_its_task() {
+	clones a b
+	at a add Older
+	at b add Mine
+	pull --no-rebase a
+	has "$(dshboard show T-4)" Older
+	at b rm T-4
+	exits 0 dshboard show t-4
+	has "$said" 't-4 is a former id of T-5'
+	has "$said" Mine
+	exits 1 dshboard rm T-4
+	has "$said" 'there is no task T-4 on this board; T-5 once had that id'
+}
+
 test_a_waiting_result_and_the_history_follow() {
 	diverge
 	dshboard approve P-1 >/dev/null 2>&1

@@ -200,7 +200,10 @@ static GArray *tasks_timeline(const struct workspace *workspace, const struct ta
 	return timeline;
 }
 
-/* Looks on the board and then in the archive, which the reply keeps once it has been read. */
+/*
+ * Looks on the board, then in the archive, and then among the former ids of the board's tasks. The
+ * reply keeps the archive once it has been read.
+ */
 static const struct task *find_anywhere(const struct session *session, const char *id,
 					struct reply *reply, GError **err)
 {
@@ -218,7 +221,11 @@ static const struct task *find_anywhere(const struct session *session, const cha
 	task = board_find(reply->archive, id);
 	if (task)
 		return task;
-	return board_require(reply->board, id, err);
+	task = board_find_by_former_id(reply->board, id);
+	if (!task)
+		return board_require(reply->board, id, err);
+	reply_notice(reply, "%s is a former id of %s", id, task->id);
+	return task;
 }
 
 static void set_progress(struct reply *reply, const struct board *board, const struct task *task)
