@@ -121,6 +121,18 @@ body_follows() {
 }
 test_the_body_gets_the_latest_checks_and_keeps_what_people_wrote() { both body_follows; }
 
+test_the_body_describes_a_renumbered_task_once() {
+	serve github
+	opened
+	# This is the board after a merge in which another task has kept the id.
+	jq '.nextId = 3 | .tasks[0] += {id: "T-2", formerIds: ["T-1"]}' .dsh/tasks.json >"$T/merged"
+	mv "$T/merged" .dsh/tasks.json
+	exits 0 dshboard say T-2 'Your work is in pull request 1, and needs more'
+	exits 4 dshboard run
+	exits 0 dshboard accept T-2
+	is "$(server '[.pulls[0].body | scan("Add it|T-[0-9]")]')" '["Add it","T-2"]'
+}
+
 test_feedback_goes_twice_unasked_and_then_waits() {
 	serve github
 	opened

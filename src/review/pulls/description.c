@@ -178,7 +178,44 @@ char *pull_body(const struct pull_description *about)
 	return compose(about, lead->str, " ", "\n");
 }
 
-char *pull_body_updated(const struct pull_description *about, const char *body)
+static bool has_or_had_id(const struct job *job, const struct board *board, const char *id)
+{
+	const struct task *card = board ? board_find(board, job->id) : NULL;
+
+	return text_is(job->id, id) || (card && g_strv_contains(text_list(card->former_ids), id));
+}
+
+/* Removes the first job that has or had `id` from `jobs`, and returns its id; or else `id`. */
+static const char *take_present_id(GPtrArray *jobs, const struct board *board, const char *id)
+{
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct job *job = jobs->pdata[i];
+		if (has_or_had_id(job, board, id)) {
+			g_ptr_array_remove_index(jobs, i);
+			return job->id;
+		}
+	}
+	return id;
+}
+
+/*
+ * A merge may have renumbered the tasks since the mark was written. One task may then have the
+ * former id of another, but the mark and the request both list them in the order of joining.
+ */
+static char *renumber_described(const struct pull_description *about, const struct board *board,
+				const char *described)
+{
+	g_autoptr(GPtrArray) jobs = jobs_of(about->run, about->pull);
+	g_auto(GStrv) ids = text_split(described, " ");
+	GString *renumbered = g_string_new(" ");
+
+	for (char **id = ids; *id; id++)
+		g_string_append_printf(renumbered, "%s ", take_present_id(jobs, board, *id));
+	return g_string_free(renumbered, FALSE);
+}
+
+char *pull_body_updated(const struct pull_description *about, const struct board *board,
+			const char *body)
 {
 	g_autoptr(GRegex) regex =
 		g_regex_new("^" CHECKS_START "([0-9a-f]+)( [^>\n]*)-->\n(.*?)^" CHECKS_END,
@@ -191,7 +228,8 @@ char *pull_body_updated(const struct pull_description *about, const char *body)
 	g_match_info_fetch_pos(match, 0, &start, &end);
 
 	g_autofree char *written_hash = g_match_info_fetch(match, 1);
-	g_autofree char *described = g_match_info_fetch(match, 2);
+	g_autofree char *written_ids = g_match_info_fetch(match, 2);
+	g_autofree char *described = renumber_described(about, board, written_ids);
 	g_autofree char *old_checks = g_match_info_fetch(match, 3);
 	g_autofree char *present_hash = hash_of(old_checks);
 	g_autoptr(GString) above = g_string_new_len(body, start);

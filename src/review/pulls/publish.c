@@ -191,11 +191,14 @@ static bool open_request(struct pull_session *session, const struct run *run, st
 struct body_update {
 	struct body_editor editor;
 	struct pull_description about;
+	const struct board *board;
 };
 
 static char *edit_body(const struct body_editor *editor, const char *body)
 {
-	return pull_body_updated(&((const struct body_update *)editor)->about, body);
+	const struct body_update *update = (const struct body_update *)editor;
+
+	return pull_body_updated(&update->about, update->board, body);
 }
 
 /* The work is pushed by now, so a failure here must not hold up its CI and its reviews. */
@@ -203,7 +206,10 @@ static void update_body(struct pull_session *session, const struct run *run, str
 			GString *said)
 {
 	g_auto(GStrv) secrets = secrets_known(session->repo->workspace->config);
-	const struct body_update update = { { edit_body }, { run, pull, text_list(secrets) } };
+	g_autoptr(Board) board = store_read(session->repo->workspace->store, NULL);
+	const struct body_update update = { { edit_body },
+					    { run, pull, text_list(secrets) },
+					    board };
 	g_autoptr(GError) error = NULL;
 
 	if (pulls_edit_body(session->client, pull, &update.editor, &error))
