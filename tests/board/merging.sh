@@ -146,6 +146,16 @@ test_a_renumbered_plan_leaves_nothing_under_its_old_id() {
 	has "$(dshboard status P-1)" 'echo a >a.txt'
 }
 
+test_a_look_at_a_plan_approves_no_other_that_takes_its_id() {
+	diverge
+	has "$(dshboard status P-1)" plan-b
+	pull --no-rebase a
+	exits 3 dshboard approve P-1
+	has "$said" 'the plan that was shown as P-1 is now P-2'
+	is "$(plan_status P-1)" plan-only
+	exits 0 dshboard approve P-1
+}
+
 test_a_discard_is_undone_under_the_new_id() {
 	diverge
 	dshboard approve P-1 >/dev/null 2>&1

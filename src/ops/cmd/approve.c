@@ -1,6 +1,7 @@
 #include "ops/cmd/approve.h"
 
 #include "base/text.h"
+#include "board/journal_name.h"
 #include "ops/check_offer.h"
 #include "ops/run_scheduler.h"
 #include "ops/status.h"
@@ -32,6 +33,42 @@ static bool refuse_change(const char *id, GError **err)
 		    "%s has changed since it was shown; 'status %s' shows it again", id, id);
 }
 
+/* The id of another plan that had the id of `viewing` when it was shown, or NULL. */
+static const char *find_shown_before_merge(struct board_plans *plans, struct viewing viewing)
+{
+	if (!span_may_have_member(board_header(plans->board), FORMER_IDS))
+		return NULL;
+
+	g_autoptr(GPtrArray) ids = plans_ids(plans);
+	for (guint i = 0; i < ids->len; i++) {
+		const cJSON *entry = plans_entry(plans, ids->pdata[i]);
+		g_auto(GStrv) former_ids = json_texts(json_get(entry, FORMER_IDS));
+		if (!g_strv_contains(text_list(former_ids), viewing.id))
+			continue;
+
+		const char *created_at = text_or(json_string(entry, "createdAt"), "");
+		g_autofree char *journal = state_journal_name(viewing.id, created_at);
+		viewing.journal = journal;
+		g_autofree char *shown = shown_rev(&viewing);
+		if (shown)
+			return json_string(entry, "id");
+	}
+	return NULL;
+}
+
+static bool check_no_other_was_shown(struct board_plans *plans, const struct viewing *viewing,
+				     GError **err)
+{
+	const char *other = find_shown_before_merge(plans, *viewing);
+
+	if (!other)
+		return true;
+	return fail(err, ERR_CONFLICT,
+		    "the plan that was shown as %s is now %s; 'status %s' shows the plan that has "
+		    "that id since a merge",
+		    viewing->id, other, viewing->id);
+}
+
 /* Without a `rev`, the approval is of what this caller was last shown. */
 static bool take_plan(struct named_plans *named, const struct session *session, const char *given,
 		      const char *rev, GError **err)
@@ -51,6 +88,8 @@ static bool take_plan(struct named_plans *named, const struct session *session, 
 	g_autofree char *shown = text_empty(rev) ? shown_rev(&viewing) : g_strdup(rev);
 	if (shown && !text_is(shown, plan->rev))
 		return refuse_change(id, err);
+	if (!shown && !check_no_other_was_shown(named->plan_set->plans, &viewing, err))
+		return false;
 	if (g_ptr_array_find(named->open_plans, open_plan, NULL))
 		return true;
 	g_ptr_array_add(named->open_plans, open_plan);
