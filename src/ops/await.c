@@ -29,13 +29,16 @@ static enum work_state work_state_of_job(const struct overview *overview, const 
 }
 
 /* Looks at the job `id`, or without one at all jobs of the plan but Chat itself. */
-static enum work_state present_work_state(struct plan_set *plan_set,
-					  const struct open_plan *open_plan, const char *id)
+static enum work_state present_work_state(struct plan_set *plan_set, const char *journal,
+					  const char *id)
 {
 	g_autoptr(Board) board = plan_set_read_board(plan_set, NULL);
 	enum work_state found = AT_REST;
 
 	plan_set_update(plan_set, board);
+	/* The plan is not pinned, so that its journal is read anew after it has followed a merge.
+	 */
+	const struct open_plan *open_plan = plan_set_include(plan_set, journal);
 	g_autoptr(Overview) overview = overview_new(plan_set);
 	const struct plan_summary *plan = overview_plan(overview, open_plan->run->id);
 	if (!plan || plan->run->problem)
@@ -68,13 +71,12 @@ bool await_rest(const struct session *session, const char *journal, const char *
 	if (!plan_set)
 		return false;
 
-	const struct open_plan *open_plan = plan_set_by_journal(plan_set, journal);
 	struct pollfd fds[] = { { watch_fd(watch), POLLIN, 0 },
 				{ event_fd(session->cancel), POLLIN, 0 } };
 	gint64 doubted_since = 0;
 	while (!event_raised(session->cancel) && (ms < 0 || clock_ticks() < deadline)) {
 		const gint64 now = clock_ticks();
-		const enum work_state work_state = present_work_state(plan_set, open_plan, job);
+		const enum work_state work_state = present_work_state(plan_set, journal, job);
 		if (work_state != IN_DOUBT)
 			doubted_since = 0;
 		else if (!doubted_since)

@@ -1,11 +1,12 @@
 #include "ops/job_ref.h"
 
 #include "base/text.h"
-#include "board/journal_name.h"
+#include "board/merge/renumbering.h"
 #include "plan/parallel/tries.h"
 #include "run/card_sync.h"
 
-bool job_ref_open(struct job_ref *ref, const struct session *session, const char *id, GError **err)
+bool job_ref_open_on_board(struct job_ref *ref, const struct session *session, const char *id,
+			   GError **err)
 {
 	*ref = (struct job_ref){ 0 };
 	ref->plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
@@ -13,6 +14,29 @@ bool job_ref_open(struct job_ref *ref, const struct session *session, const char
 		return false;
 	ref->open_plan = plan_set_find_job(ref->plan_set, id, &ref->job, err);
 	return ref->open_plan != NULL;
+}
+
+/* Whether the board's id does not lead to it in the journal until that has moved. */
+static bool awaits_move(const struct job_ref *ref)
+{
+	const struct pending_move *move = ref->open_plan->pending_move;
+
+	if (!move)
+		return false;
+
+	g_autofree char *former_id = pending_move_former_id(move, ref->job);
+	const bool keeps_journal = text_is(move->run->name, move->new_name);
+	const bool keeps_id = run_find(move->run, ref->job) && text_is(former_id, ref->job);
+	return !keeps_journal || !keeps_id;
+}
+
+bool job_ref_open(struct job_ref *ref, const struct session *session, const char *id, GError **err)
+{
+	if (!job_ref_open_on_board(ref, session, id, err))
+		return false;
+	if (awaits_move(ref))
+		return pending_move_refuse(ref->open_plan->pending_move, err);
+	return true;
 }
 
 bool job_ref_open_to_show(struct job_ref *ref, const struct session *session, const char *id,
@@ -29,64 +53,46 @@ bool job_ref_open_to_show(struct job_ref *ref, const struct session *session, co
 	return true;
 }
 
-/* The running plan's journal, if that still has one of the plan's former ids; or NULL. */
-static struct open_plan *find_former_plan(const struct job_ref *ref)
+bool job_ref_open_in_journal(struct job_ref *ref, const struct session *session, const char *id,
+			     GError **err)
 {
-	const cJSON *entry = plans_entry(ref->plan_set->plans, ref->open_plan->run->id);
-	g_auto(GStrv) ids = json_texts(json_get(entry, FORMER_IDS));
+	if (!job_ref_open_on_board(ref, session, id, err))
+		return false;
+	if (!awaits_move(ref))
+		return true;
 
-	for (char **id = ids; *id; id++) {
-		g_autofree char *name = state_journal_name(*id, json_string(entry, "createdAt"));
-		if (!journal_exists(ref->plan_set->workspace, name))
-			continue;
-
-		struct open_plan *former = plan_set_by_journal(ref->plan_set, name);
-		if (run_is_running(former->run))
-			return former;
-	}
-	return NULL;
+	const struct pending_move *move = ref->open_plan->pending_move;
+	/* A task that came with the merge is in no journal, and may have another's former id. */
+	if (!is_plan_id(ref->job) && !run_find(move->run, ref->job))
+		return pending_move_refuse(move, err);
+	ref->open_plan = plan_set_by_journal(ref->plan_set, move->run->name);
+	ref->board_id = ref->job;
+	ref->job = pending_move_former_id(move, ref->board_id);
+	return true;
 }
 
-/* The tasks of a plan are created at one time, so their keys must tell them apart. */
-static const char *find_former_task(const struct run *run, const struct task *card)
+char *job_ref_present_id(const struct job_ref *ref)
 {
-	g_autoptr(cJSON) fields = card_extra_fields(card);
+	g_autofree char *stem = g_strndup(ref->job, strcspn(ref->job, "."));
+	g_autofree char *created_at = board_created_at(ref->plan_set->plans->board, stem);
+	g_autoptr(Board) board = store_read(ref->plan_set->workspace->store, NULL);
 
-	for (guint i = 0; i < run->jobs->len; i++) {
-		const struct job *job = run_job(run, i);
-		const bool had_id = text_is(job->id, card->id) ||
-				    g_strv_contains(text_list(card->former_ids), job->id);
-		if (had_id && text_is(job->spec->created_at, card->created_at) &&
-		    g_strcmp0(json_string(job->spec->json, "key"), json_string(fields, "key")) == 0)
-			return job->id;
-	}
-	return NULL;
-}
+	if (!created_at || !board)
+		return g_strdup(ref->job);
 
-void job_ref_use_former_id(struct job_ref *ref)
-{
-	if (!ref->plan_set->ids_are_behind)
-		return;
+	const struct span item = board_find_created(board, stem, created_at);
+	if (!item.start)
+		return g_strdup(ref->job);
 
-	struct open_plan *former_plan = find_former_plan(ref);
-	struct open_plan *open_plan = former_plan ? former_plan : ref->open_plan;
-	const struct task *card = board_find(ref->plan_set->plans->board, ref->job);
-	const char *former_id = NULL;
-	if (is_plan_id(ref->job) && former_plan)
-		former_id = former_plan->run->id;
-	else if (card)
-		former_id = find_former_task(open_plan->run, card);
-	if (!former_id || (!former_plan && text_is(former_id, ref->job)))
-		return;
-	ref->open_plan = open_plan;
-	ref->is_former_id = true;
-	text_take(&ref->job, g_strdup(former_id));
+	g_autofree char *present = json_span_name(span_get(item, "id"));
+	return g_strconcat(text_or(present, stem), ref->job + strlen(stem), NULL);
 }
 
 void job_ref_clear(struct job_ref *ref)
 {
 	plan_set_free(ref->plan_set);
 	g_free(ref->job);
+	g_free(ref->board_id);
 	*ref = (struct job_ref){ 0 };
 }
 

@@ -6,19 +6,24 @@
 struct job_ref {
 	struct plan_set *plan_set;
 	struct open_plan *open_plan;
-	char *job; /* the plan's id, if a plan was named */
-	bool is_former_id;
+	char *job;	/* the plan's id, if a plan was named */
+	char *board_id; /* NULL unless `job` is the id that a journal has kept from before a merge
+			 */
 };
 
+/* Fails for a job that its journal still has under a former id; see run/follow_ids.h. */
 bool job_ref_open(struct job_ref *ref, const struct session *session, const char *id, GError **err);
 /* The same for showing work. The chosen try goes on as its task, so its id then names that. */
 bool job_ref_open_to_show(struct job_ref *ref, const struct session *session, const char *id,
 			  GError **err);
-/*
- * A plan that runs keeps its journal under the ids from before a merge. If the reference is to such
- * a plan or one of its tasks, this points it at that journal and the former id.
- */
-void job_ref_use_former_id(struct job_ref *ref);
+/* This takes such a job too, for callers that look it up only in overviews. */
+bool job_ref_open_on_board(struct job_ref *ref, const struct session *session, const char *id,
+			   GError **err);
+/* This points the reference to such a job at its present journal, and at its former id. */
+bool job_ref_open_in_journal(struct job_ref *ref, const struct session *session, const char *id,
+			     GError **err);
+/* The id that it has by now, since a merge may have come after the opening. The caller frees. */
+char *job_ref_present_id(const struct job_ref *ref);
 void job_ref_clear(struct job_ref *ref);
 AUTOCLEAR(JobRef, job_ref, job_ref_clear)
 

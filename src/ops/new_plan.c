@@ -178,7 +178,7 @@ bool new_plan_start(const struct session *session, const char *id, enum consent 
 	g_auto(JobRef) ref = { 0 };
 	g_autoptr(GError) error = NULL;
 
-	if (!job_ref_open(&ref, session, id, err))
+	if (!job_ref_open_on_board(&ref, session, id, err))
 		return false;
 	if (!ref.open_plan->rev ||
 	    decide_approve(ref.plan_set, ref.open_plan,

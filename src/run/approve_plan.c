@@ -140,6 +140,9 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 
 	if (!plan)
 		return false;
+	/* An approval would record the running tasks again under their new ids, to run twice. */
+	if (open_plan->pending_move)
+		return pending_move_refuse(open_plan->pending_move, err);
 	if (is_in_force(run, plan, approval) && !changes_checks(plan_set->workspace, run, approval))
 		return true;
 	if (!passes_gate(plan_set->workspace, run, plan, approval, err) ||

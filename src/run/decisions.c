@@ -81,6 +81,10 @@ struct job *decide_find(const struct open_plan *open_plan, const char *id, GErro
 	if (run->problem)
 		return fail_null(err, ERR_FAILED, "cannot go on with %s: %s", run->id,
 				 run->problem);
+	if (!job && open_plan->pending_move) {
+		pending_move_refuse(open_plan->pending_move, err);
+		return NULL;
+	}
 	/* The plan came with the board, and another clone may have run any part of it. */
 	if (!job && !run->made)
 		return fail_null(err, ERR_WAITING,
@@ -138,6 +142,13 @@ bool decide_allowed(const struct plan_set *plan_set, const struct open_plan *ope
 			asked.job = run_find(open_plan->run, request->id);
 		if (!asked.job)
 			asked.job = former_plan_job(open_plan->run, card);
+
+		/* The journal may still have the card's job under a former id. */
+		const struct pending_move *move = open_plan->pending_move;
+		if (!asked.job && move && card && text_is(card->plan, move->run->id)) {
+			asked.run = move->run;
+			asked.job = run_find(move->run, card->id);
+		}
 	}
 	return gate_allows(&asked, err);
 }

@@ -27,6 +27,7 @@ struct id_changes {
 	const struct workspace *workspace;
 	const struct renumberings *renumberings;
 	struct board_plans *plans;
+	GPtrArray *pending_moves; /* NULL if the caller does not want them */
 };
 
 /* One journal, and what it is to become. */
@@ -199,32 +200,126 @@ static bool is_taken(const struct workspace *workspace, const char *name)
 	return taken;
 }
 
-/* Returns false if it must be tried again. */
-static bool move_locked(const struct id_changes *changes, struct journal_move *move)
+/* Fills `move->ids`, and returns whether the journal has to change. */
+static bool prepare_move(const struct id_changes *changes, struct journal_move *move)
 {
 	const struct run *run = move->journal->run;
 	const bool keeps_name = text_is(run->name, move->name);
 	g_autofree char *rev = plans_rev(changes->plans, move->plan);
 
-	if (move->journal->outdated)
-		return false;
 	if (run->problem || run_is_empty(run))
-		return true;
+		return false;
 	if (keeps_name && run->plan && text_is(run->plan->rev, rev))
-		return true;
+		return false;
 	if (!keeps_name && is_taken(changes->workspace, move->name))
-		return true;
+		return false;
 	find_ids(changes, move);
 	if (g_hash_table_size(move->ids) == 0)
-		return true;
-	if (run_is_running(run) && scheduler_lock_is_held(changes->workspace))
 		return false;
 	carry_approval(changes, move);
-	move_files(changes->workspace, move);
-	move_hosts(changes->workspace, move);
+	return true;
+}
 
+/* With the journal locked. Returns false if it must be tried again. */
+static bool make_move(const struct workspace *workspace, const struct journal_move *move)
+{
 	const struct id_editor editor = { { translate_record }, move->ids };
+
+	if (run_is_running(move->journal->run) && scheduler_lock_is_held(workspace))
+		return false;
+	move_files(workspace, move);
+	move_hosts(workspace, move);
 	return journal_rewrite(move->journal, move->name, &editor.editor, NULL);
+}
+
+void pending_move_free(void *pending_move)
+{
+	struct pending_move *move = pending_move;
+
+	run_free(move->run);
+	g_free(move->new_name);
+	g_hash_table_unref(move->former_ids);
+	g_hash_table_unref(move->new_ids);
+	g_free(move);
+}
+
+char *pending_move_former_id(const struct pending_move *move, const char *id)
+{
+	return ids_replace_in_text(move->former_ids, id);
+}
+
+bool pending_move_refuse(const struct pending_move *move, GError **err)
+{
+	return fail(err, ERR_WAITING,
+		    "a merge has changed ids in %s, so this has to wait until its running jobs "
+		    "have ended",
+		    move->run->id);
+}
+
+/* The result borrows the texts of `ids`. */
+static GHashTable *swap_keys_and_values(GHashTable *ids)
+{
+	GHashTable *swapped = g_hash_table_new(g_str_hash, g_str_equal);
+	GHashTableIter iter;
+	void *key, *value;
+
+	g_hash_table_iter_init(&iter, ids);
+	while (g_hash_table_iter_next(&iter, &key, &value))
+		g_hash_table_insert(swapped, value, key);
+	return swapped;
+}
+
+static struct pending_move *pending_move_new(const struct id_changes *changes,
+					     const struct journal_move *move)
+{
+	const struct id_editor editor = { { translate_record }, move->ids };
+	struct run *run = journal_read_edited(move->journal, move->plan, &editor.editor);
+	struct pending_move *pending = g_new(struct pending_move, 1);
+	g_autofree char *rev = plans_rev(changes->plans, move->plan);
+
+	*pending = (struct pending_move){ .run = run,
+					  .new_name = g_strdup(move->name),
+					  .new_ids = g_hash_table_ref(move->ids),
+					  .former_ids = swap_keys_and_values(move->ids) };
+	run->voided = run->plan && !text_is(run->plan->rev, rev);
+	for (guint place = 0; place < run->jobs->len; place++) {
+		struct job *job = run_job(run, place);
+		g_autofree char *files_id = pending_move_former_id(pending, job_files_id(job));
+		job->files_id = arena_text(run->arena, files_id);
+	}
+	return pending;
+}
+
+static void note_pending(const struct id_changes *changes, const struct journal_move *move)
+{
+	if (!changes->pending_moves)
+		return;
+
+	struct pending_move *pending = pending_move_new(changes, move);
+	/* Without the lock, another process may have made the move while the file was read. */
+	journal_read(move->journal);
+	if (move->journal->outdated)
+		pending_move_free(pending);
+	else
+		g_ptr_array_add(changes->pending_moves, pending);
+}
+
+/* Returns false if it must be tried again. */
+static bool try_move(const struct id_changes *changes, struct journal_move *move)
+{
+	const bool is_locked =
+		journal_lock_within(move->journal, PATIENCE_MS, NULL) == JOURNAL_DONE;
+
+	if (move->journal->outdated)
+		return false;
+	if (!prepare_move(changes, move))
+		return is_locked;
+	if (is_locked && make_move(changes->workspace, move))
+		return true;
+	/* The running jobs need the lock for their records. */
+	journal_unlock(move->journal);
+	note_pending(changes, move);
+	return false;
 }
 
 static bool move_journal(const struct id_changes *changes, const char *from, const char *plan,
@@ -235,8 +330,7 @@ static bool move_journal(const struct id_changes *changes, const char *from, con
 
 	g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct journal_move move = { journal_new(changes->workspace, from), plan, name, ids };
-	const bool done = journal_lock_within(move.journal, PATIENCE_MS, NULL) == JOURNAL_DONE &&
-			  move_locked(changes, &move);
+	const bool done = try_move(changes, &move);
 	journal_free(move.journal);
 	return done;
 }
@@ -265,7 +359,7 @@ static bool follow_plan(const struct id_changes *changes, const char *plan)
 }
 
 /* It reads the board itself, because a caller's older board would move the journals back. */
-bool follow_ids(const struct workspace *workspace)
+bool follow_ids(const struct workspace *workspace, GPtrArray *pending_moves)
 {
 	g_autofree char *followed = workspace_path(workspace, FOLLOWED_FILE);
 	g_autofree char *journals = g_path_get_dirname(followed);
@@ -283,7 +377,7 @@ bool follow_ids(const struct workspace *workspace)
 
 	g_autoptr(BoardPlans) plans = plans_new(board);
 	g_autoptr(GPtrArray) ids = plans_ids(plans);
-	const struct id_changes changes = { workspace, renumberings, plans };
+	const struct id_changes changes = { workspace, renumberings, plans, pending_moves };
 	bool done = true;
 	for (guint i = 0; i < ids->len; i++)
 		if (!follow_plan(&changes, ids->pdata[i]))

@@ -424,27 +424,60 @@ static bool replace_by_discarded(const char *path, GError **err)
 	return file_save(path, span_of_string(lines), FILE_DURABLE, err);
 }
 
+/* The lines of the records that have been read, each edited. The caller frees. */
+static GString *edit_records(const struct journal *journal, const struct record_editor *editor,
+			     GError **err)
+{
+	g_autofree char *path = current_path(journal);
+	g_autoptr(GBytes) content = file_read(path, G_MAXINT, err);
+	g_autoptr(GString) edited = g_string_new(NULL);
+
+	if (!content)
+		return NULL;
+
+	g_auto(GStrv) lines = text_split(span_of_bytes(content).start, "\n");
+	for (int i = 0; i < journal->lines && lines[i]; i++) {
+		g_autoptr(cJSON) record = json_parse(span_of(lines[i]), err);
+		if (!record)
+			return NULL;
+		editor->edit(editor, record);
+		json_append(edited, record);
+		g_string_append_c(edited, '\n');
+	}
+	return g_steal_pointer(&edited);
+}
+
+struct run *journal_read_edited(const struct journal *journal, const char *id,
+				const struct record_editor *editor)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GString) edited = edit_records(journal, editor, &error);
+	struct run *run = run_new(id, journal->run->name);
+
+	if (!edited) {
+		run_set_problem(run, error->message);
+		return run;
+	}
+	run->config_accepts_all = journal->run->config_accepts_all;
+
+	g_auto(GStrv) lines = text_split(edited->str, "\n");
+	for (char **line = lines; *line; line++) {
+		g_auto(StoredRecord) record = stored_record_parse(span_of(*line));
+		run_apply_stored(run, &record);
+	}
+	return run;
+}
+
 bool journal_rewrite(const struct journal *journal, const char *name,
 		     const struct record_editor *editor, GError **err)
 {
 	g_autofree char *old = current_path(journal);
 	g_autofree char *new = workspace_path(journal->workspace, "plans/open/%s" SUFFIX, name);
 	g_autofree char *closed = journal_closed_path(journal->workspace, name);
-	g_autoptr(GBytes) content = file_read(old, G_MAXINT, err);
-	g_autoptr(GString) edited = g_string_new(NULL);
+	g_autoptr(GString) edited = edit_records(journal, editor, err);
 
-	if (!content)
+	if (!edited)
 		return false;
-
-	g_auto(GStrv) lines = text_split(span_of_bytes(content).start, "\n");
-	for (int i = 0; i < journal->lines && lines[i]; i++) {
-		g_autoptr(cJSON) record = json_parse(span_of(lines[i]), err);
-		if (!record)
-			return false;
-		editor->edit(editor, record);
-		json_append(edited, record);
-		g_string_append_c(edited, '\n');
-	}
 	if (text_is(name, journal->run->name))
 		return file_save(old, span_of_string(edited), FILE_DURABLE, err);
 	if (!file_save(new, span_of_string(edited), FILE_DURABLE, err))

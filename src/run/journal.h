@@ -75,6 +75,12 @@ struct record_editor {
  */
 bool journal_rewrite(const struct journal *journal, const char *name,
 		     const struct record_editor *editor, GError **err);
+/*
+ * The run that such a rewrite would give the plan `id`, but with the journal's present name. It
+ * changes no file. The caller frees.
+ */
+struct run *journal_read_edited(const struct journal *journal, const char *id,
+				const struct record_editor *editor);
 /* The size of an open journal's file, or -1. */
 off_t journal_size(const struct workspace *workspace, const char *name);
 /*

@@ -84,19 +84,22 @@ static struct plan_summary *plan_summary_new(const struct overview *overview,
 	struct plan_summary *plan = g_new0(struct plan_summary, 1);
 	g_autoptr(GError) error = NULL;
 	const struct plan *current = open_plan_current(plan_set, open_plan, &error);
-	struct run *run = run_share(open_plan->run);
+	const struct pending_move *move = open_plan->pending_move;
+	struct run *run = run_share(move ? move->run : open_plan->run);
+	const bool is_approved = run->plan && text_is(run->plan->rev, open_plan->rev);
 
 	if (!plan_set->shares_jobs)
 		run_own_jobs(run);
 	plan->run = run;
 	plan->is_on_board = open_plan->rev != NULL;
+	plan->has_pending_move = move != NULL;
 	if (run->problem)
 		plan->problem = g_strdup(run->problem);
 	else if (error && (open_plan->rev || run->plan))
 		plan->problem = g_strdup(error->message);
 	if (!overview->scheduled)
 		show_interrupted(run);
-	if (current && (current != run->plan || run->discarded)) {
+	if (current && (!is_approved || run->discarded)) {
 		run_show_draft(run, current);
 		show_done_cards(run, overview->board);
 	}
@@ -289,12 +292,26 @@ static bool has_something_to_show(const struct open_plan *open_plan)
 {
 	const struct run *run = open_plan->run;
 
+	/* A plan whose journal has yet to move is shown only under its new id. */
+	if (open_plan->pending_move)
+		return text_is(run->name, open_plan->pending_move->new_name);
 	if (open_plan->rev || run->problem)
 		return true;
 	/* A journal that has moved to a new id leaves such a run under its old name. */
 	if (run->discarded && run_is_empty(run))
 		return false;
 	return run->made != NULL;
+}
+
+static void include_pending_move(struct overview *overview, struct plan_set *plan_set,
+				 const struct pending_move *move)
+{
+	plan_set_include(plan_set, move->new_name);
+	for (guint i = 0; i < move->run->jobs->len; i++) {
+		const char *id = run_job(move->run, i)->id;
+		g_hash_table_insert(overview->live_ids, g_strdup(id),
+				    pending_move_former_id(move, id));
+	}
 }
 
 struct overview *overview_new(struct plan_set *plan_set)
@@ -323,6 +340,9 @@ struct overview *overview_new(struct plan_set *plan_set)
 	overview->host_answers = allowed_hosts_lasting(refused.folder);
 	if (*refused.jobs && plan_set->scope == PLAN_SET_WAITING)
 		include_chat(plan_set);
+	overview->live_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	for (guint i = 0; i < plan_set->pending_moves->len; i++)
+		include_pending_move(overview, plan_set, plan_set->pending_moves->pdata[i]);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		if (!has_something_to_show(open_plan))
@@ -353,6 +373,7 @@ void overview_free(struct overview *overview)
 	g_strfreev(overview->host_answers);
 	g_ptr_array_unref(overview->plans);
 	live_figures_free(overview->live);
+	g_hash_table_unref(overview->live_ids);
 	board_unref(overview->board);
 	config_unref(overview->config);
 	g_free(overview->config_problem);
@@ -406,7 +427,9 @@ const struct job *overview_card_job(const struct overview *overview, const struc
 
 const struct job_figures *overview_live(const struct overview *overview, const struct job *job)
 {
-	return live_figures_job(overview->live, job->id);
+	const char *former_id = g_hash_table_lookup(overview->live_ids, job->id);
+
+	return live_figures_job(overview->live, text_or(former_id, job->id));
 }
 
 char *overview_reason(const struct overview *overview, const struct plan_summary *plan,
@@ -445,6 +468,10 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 	char *held = ready_explain(&overview->context, plan->run, job);
 	if (held)
 		return held;
+	if (plan->has_pending_move && job->kind == JOB_TASK)
+		return g_strdup_printf(
+			"waits for the running jobs of %s, whose ids a merge has changed",
+			plan->run->id);
 	if (live)
 		return g_strdup(live);
 	if (job->reason)

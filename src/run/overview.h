@@ -25,6 +25,7 @@ struct plan_summary {
 	const char *summary;
 	char *problem; /* why it cannot be approved or run, or NULL */
 	bool is_on_board;
+	bool has_pending_move; /* so none of its tasks starts until its running jobs have ended */
 	/* A plan that another clone runs arrives unapproved, and approval would repeat the work. */
 	bool runs_elsewhere;
 };
@@ -64,6 +65,7 @@ struct overview {
 	bool scheduled;		   /* some process runs the scheduler */
 	bool attended;		   /* or stands by to */
 	struct live_figures *live; /* at most a tenth of a second old; NULL without a scheduler */
+	GHashTable *live_ids;	   /* the ids that renumbered jobs still have in `live` */
 	struct schedule_context context;
 };
 

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "plan/live_plans.h"
-#include "run/follow_ids.h"
 #include "run/former_plan.h"
 #include "run/plan_network.h"
 
@@ -28,9 +27,13 @@ struct plan_set *plan_set_new(const struct workspace *workspace, enum plan_set_s
 {
 	struct plan_set *plan_set = g_new(struct plan_set, 1);
 
-	*plan_set = (struct plan_set){ workspace, scope, NULL,
-				       g_ptr_array_new_with_free_func(open_plan_free),
-				       g_hash_table_new(g_str_hash, g_str_equal) };
+	*plan_set = (struct plan_set){
+		.workspace = workspace,
+		.scope = scope,
+		.open_plans = g_ptr_array_new_with_free_func(open_plan_free),
+		.by_name = g_hash_table_new(g_str_hash, g_str_equal),
+		.pending_moves = g_ptr_array_new_with_free_func(pending_move_free),
+	};
 	return plan_set;
 }
 
@@ -75,6 +78,7 @@ void plan_set_free(struct plan_set *plan_set)
 		return;
 	g_hash_table_unref(plan_set->by_name);
 	g_ptr_array_unref(plan_set->open_plans);
+	g_ptr_array_unref(plan_set->pending_moves);
 	plans_free(plan_set->plans);
 	g_free(plan_set);
 }
@@ -137,6 +141,27 @@ static void check_approval(const struct plan_set *plan_set, struct open_plan *op
 	}
 }
 
+static const struct pending_move *find_pending_move(const struct plan_set *plan_set,
+						    const char *journal)
+{
+	for (guint i = 0; i < plan_set->pending_moves->len; i++) {
+		const struct pending_move *move = plan_set->pending_moves->pdata[i];
+		if (text_is(move->run->name, journal) || text_is(move->new_name, journal))
+			return move;
+	}
+	return NULL;
+}
+
+static void follow_merges(struct plan_set *plan_set)
+{
+	g_ptr_array_set_size(plan_set->pending_moves, 0);
+	plan_set->ids_are_behind = !follow_ids(plan_set->workspace, plan_set->pending_moves);
+	for (guint i = 0; i < plan_set->open_plans->len; i++) {
+		struct open_plan *open_plan = plan_set_at(plan_set, i);
+		open_plan->pending_move = find_pending_move(plan_set, open_plan->run->name);
+	}
+}
+
 static struct open_plan *load_plan(struct plan_set *plan_set, const char *name)
 {
 	struct open_plan *open_plan = g_hash_table_lookup(plan_set->by_name, name);
@@ -146,6 +171,7 @@ static struct open_plan *load_plan(struct plan_set *plan_set, const char *name)
 	open_plan = g_new0(struct open_plan, 1);
 	open_plan->journal = journal_new(plan_set->workspace, name);
 	open_plan->run = open_plan->journal->run;
+	open_plan->pending_move = find_pending_move(plan_set, name);
 	g_ptr_array_add(plan_set->open_plans, open_plan);
 	g_hash_table_insert(plan_set->by_name, (char *)open_plan->run->name, open_plan);
 	update_from_board(plan_set, open_plan);
@@ -255,7 +281,7 @@ void plan_set_update(struct plan_set *plan_set, const struct board *board)
 		if (run_may_be_shared(plan_set_at(plan_set, i)->run))
 			run_own_jobs(plan_set_at(plan_set, i)->run);
 	if (board_changed || plan_set->ids_are_behind)
-		plan_set->ids_are_behind = !follow_ids(plan_set->workspace);
+		follow_merges(plan_set);
 	if (plan_set->scope != PLAN_SET_NAMED)
 		names = journal_open_names(plan_set->workspace);
 	if (board_changed) {
@@ -277,9 +303,9 @@ void plan_set_update(struct plan_set *plan_set, const struct board *board)
 	unload_ended(plan_set);
 }
 
-void plan_set_include(struct plan_set *plan_set, const char *journal)
+struct open_plan *plan_set_include(struct plan_set *plan_set, const char *journal)
 {
-	load_plan(plan_set, journal);
+	return load_plan(plan_set, journal);
 }
 
 bool plan_set_include_damaged(struct plan_set *plan_set, enum damage_search search)
@@ -419,12 +445,6 @@ const struct plan *open_plan_current(struct plan_set *plan_set, struct open_plan
 		return fail_null(err, ERR_FAILED,
 				 "%s belongs to the workspace %s, and only runs there", run->id,
 				 json_string(entry, "workspace"));
-	/* An approval would begin a second journal, and the first could then not take its place. */
-	if (plan_set->ids_are_behind && !run->plan && json_has(entry, FORMER_IDS))
-		return fail_null(err, ERR_WAITING,
-				 "%s got its id in a merge, and goes on once the jobs that run "
-				 "under former ids have ended",
-				 run->id);
 	if (run->plan && text_is(run->plan->rev, open_plan->rev))
 		return run->plan;
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "run/upkeep/damage.h"
+#include "run/follow_ids.h"
 #include "run/journal.h"
 #include "run/plan_cards.h"
 
@@ -14,7 +15,9 @@ struct open_plan {
 	char *rev;	 /* of its content on the board; NULL if the board does not hold it */
 	const struct plan *current; /* that content, once open_plan_current() has read it */
 	char *fault;		    /* or why it cannot be read */
-	const char *services;  /* those of the configuration that `current` was given; interned */
+	const char *services; /* those of the configuration that `current` was given; interned */
+	/* The move from or to this journal that has to wait, or NULL. An update replaces it. */
+	const struct pending_move *pending_move;
 	int pin_count;	       /* it stays on the plan set while this is above 0 */
 	guint cards_synced_at; /* `run->changes` when its cards were last brought in line */
 
@@ -37,8 +40,9 @@ struct plan_set {
 	struct board_plans *plans; /* of the board as last given */
 	GPtrArray *open_plans;
 	GHashTable *by_name;
-	bool lost_journal;   /* one that it was following has been deleted */
-	bool ids_are_behind; /* follow_ids() had to leave a plan for later */
+	bool lost_journal;	  /* one that it was following has been deleted */
+	bool ids_are_behind;	  /* follow_ids() had to leave a plan for later */
+	GPtrArray *pending_moves; /* of such plans */
 	/*
 	 * Overviews share its jobs, and plan_set_update() copies them before it changes any. This
 	 * spares one copy. Set it only if nothing else changes the jobs.
@@ -67,7 +71,7 @@ static inline struct open_plan *plan_set_at(const struct plan_set *plan_set, gui
 }
 
 /* Loads this journal without pinning it, so it stays only while the scope includes it. */
-void plan_set_include(struct plan_set *plan_set, const char *journal);
+struct open_plan *plan_set_include(struct plan_set *plan_set, const char *journal);
 /*
  * Includes the plans whose closed journals cannot be used, and tells whether there were any. They
  * stay until they are mended, if the scope is PLAN_SET_WAITING or wider.

@@ -194,10 +194,90 @@ test_a_run_goes_on_under_its_new_id() {
 	commit
 	pull --no-rebase a
 	exits 4 dshboard approve P-4
-	has "$said" 'P-4 got its id in a merge'
+	has "$said" 'a merge has changed ids in P-4'
 	release go
 	wait $! || die "$(cat "$T/out")"
 	has "$(cat "$T/out")" 'P-4 completed (2/2) Mine'
+}
+
+# runs_while_other_does ARGS...: the other clone runs that command and so takes our ids. Our task
+# T-4 of P-1 runs, as $scheduler, until "go" is released.
+runs_while_other_does() {
+	echo '{summary: Theirs, tasks: [{id: x, run: "true"}]}' >"$T/theirs"
+	clones a b
+	at a "$@"
+	cd "$T/b"
+	model <<-'EOF'
+		{"rules": [{"turn": 0, "calls": [{"name": "read_file", "arguments": {"path": "a.txt"}}]},
+			{"gate": "go", "report": {"status": "done", "summary": "Read"}}]}
+	EOF
+	echo '{summary: Mine, tasks: [{id: t, title: Reads, prompt: Read}, {id: u, run: "true", dependsOn: [t]}]}' | approved P-1
+	background dshboard run --quiet >/dev/null 2>&1
+	scheduler=$!
+	eventually requested 2
+	eventually card_is_in_progress
+	commit
+}
+
+card_is_in_progress() {
+	[ "$(board '.[3].status')" = in_progress ]
+}
+
+# goes_on_as PLAN: our running task is T-6 of that plan.
+goes_on_as() {
+	is "$(plan_status "$1") $(of t '.id + " " + .state' "$1") $(of u .state "$1")" 'running T-6 running queued'
+	is "$(dshboard status --json | jq -r '.[] | select(.summary == "Mine").id')" "$1"
+	lacks "$(dshboard inbox)" Mine
+	has "$(dshboard log T-6)" a.txt
+	exits 4 dshboard approve "$1"
+	has "$said" "a merge has changed ids in $1"
+	exits 4 dshboard diff T-6
+	has "$said" "a merge has changed ids in $1"
+	dshboard dispatch T-6 >/dev/null 2>&1 || true
+	if dshboard rm T-6; then die 'a running task was removed'; fi
+	exits 0 dshboard say T-6 'One more thing'
+	background dshboard wait "$1" >"$T/plan-ended" 2>&1
+	plan_waiter=$!
+	background dshboard wait T-6 >"$T/task-ended" 2>&1
+	task_waiter=$!
+	exits 4 dshboard wait "$1" --seconds 1
+	has "$said" "$1 running"
+	release go
+	wait "$task_waiter" || die "$(cat "$T/task-ended")"
+	wait "$plan_waiter" || die "$(cat "$T/plan-ended")"
+	wait "$scheduler"
+	has "$(cat "$T/task-ended")" 'T-6 passed'
+	has "$(cat "$T/plan-ended")" "$1 completed (2/2) Mine"
+	is "$(requests 'map(select(.body.messages | length == 2)) | length')" 1
+	has "$(requests last)" 'One more thing'
+}
+
+test_a_running_task_is_shown_and_reached_under_its_new_id() {
+	runs_while_other_does add Older
+	pull --no-rebase a
+	goes_on_as P-1
+}
+
+test_a_running_plan_is_shown_and_reached_under_its_new_id() {
+	runs_while_other_does plan --file "$T/theirs"
+	pull --no-rebase a
+	goes_on_as P-2
+}
+
+is_watching() {
+	grep -qs '^inotify' "/proc/$1"/fdinfo/*
+}
+
+test_a_wait_from_before_a_merge_follows_the_new_ids() {
+	runs_while_other_does plan --file "$T/theirs"
+	background dshboard wait T-4 >"$T/ended" 2>&1
+	waiter=$!
+	eventually is_watching "$waiter"
+	pull --no-rebase a
+	release go
+	wait "$waiter" || die "$(cat "$T/ended")"
+	has "$(cat "$T/ended")" 'T-4 is now T-6'
+	has "$(cat "$T/ended")" 'T-6 passed'
 }
 
 # stop_after_merge MEMBER ARGS...: the other clone runs that command and so takes our ids. Our

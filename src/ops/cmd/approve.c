@@ -83,6 +83,9 @@ static bool take_plan(struct named_plans *named, const struct session *session, 
 	const struct plan *plan = open_plan_current(named->plan_set, open_plan, err);
 	if (!plan)
 		return false;
+	/* This is refused before any of the named plans, or its choice of writers, is changed. */
+	if (open_plan->pending_move)
+		return pending_move_refuse(open_plan->pending_move, err);
 
 	const struct viewing viewing = viewing_of(session, open_plan->run, id);
 	g_autofree char *shown = text_empty(rev) ? shown_rev(&viewing) : g_strdup(rev);

@@ -1,4 +1,5 @@
 /* The main conversation, its subagents, and what else a model does with work under way. */
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/text_search.h"
 #include "ops/await.h"
@@ -246,17 +247,41 @@ static void warn_if_unattended(const struct session *session, const struct job_r
 		session->progress(session, NO_SCHEDULER_NOTICE);
 }
 
+/* A merge may give the job or its plan another id meanwhile, and `ref` then follows it. */
+static bool await_under_any_id(const struct session *session, struct job_ref *ref, gint64 ms,
+			       struct reply *reply, GError **err)
+{
+	const gint64 deadline = clock_ticks() + ms;
+
+	for (;;) {
+		g_autofree char *journal = g_strdup(ref->open_plan->run->name);
+		if (!await_rest(session, journal, is_plan_id(ref->job) ? NULL : ref->job, ms, err))
+			return false;
+
+		g_autofree char *id = job_ref_present_id(ref);
+		const bool keeps_id = text_is(id, ref->job);
+		if (!keeps_id)
+			reply_notice(reply, "%s is now %s", ref->job, id);
+		job_ref_clear(ref);
+		if (!job_ref_open_on_board(ref, session, id, err))
+			return false;
+		if (keeps_id && text_is(journal, ref->open_plan->run->name))
+			return true;
+		if (ms != AWAIT_FOR_EVER)
+			ms = clock_until(deadline);
+	}
+}
+
 static bool wait_for(const struct session *session, const cJSON *args, struct reply *reply,
 		     GError **err)
 {
 	g_auto(JobRef) ref = { 0 };
 
-	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+	if (!job_ref_open_on_board(&ref, session, json_string(args, "id"), err))
 		return false;
 	const bool whole = is_plan_id(ref.job);
 	warn_if_unattended(session, &ref);
-	if (!await_rest(session, ref.open_plan->run->name, whole ? NULL : ref.job,
-			wait_ms(args, AWAIT_FOR_EVER), err))
+	if (!await_under_any_id(session, &ref, wait_ms(args, AWAIT_FOR_EVER), reply, err))
 		return false;
 	g_auto(WorkStatus) status = { 0 };
 	if (whole) {

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "board/merge/renumbering.h"
 #include "ops/cmd/choose.h"
 #include "ops/cmd/dispatch.h"
 #include "ops/cmd/inbox.h"
@@ -20,15 +21,39 @@
 
 #define OUTPUT_BLOCK 65536
 
+static bool decide_about(const struct job_ref *ref, const struct decision_request *request,
+			 GError **err)
+{
+	if (is_plan_id(ref->job) && request->decision != DECIDE_SAY)
+		return decide_plan(ref->plan_set, ref->open_plan, request, err);
+	return decide_job(ref->plan_set, ref->open_plan, request, err);
+}
+
 static bool record_decision(const struct session *session, const struct job_ref *ref,
 			    enum decision decision, const char *note, GError **err)
 {
 	const struct decision_request request = { session->actor, decision, ref->job, note,
-						  .is_former_id = ref->is_former_id };
+						  .is_former_id = ref->board_id != NULL };
 
-	if (is_plan_id(ref->job) && decision != DECIDE_SAY)
-		return decide_plan(ref->plan_set, ref->open_plan, &request, err);
-	return decide_job(ref->plan_set, ref->open_plan, &request, err);
+	if (decide_about(ref, &request, err))
+		return true;
+	/* The journal's former ids may name other tasks on the board. */
+	if (ref->board_id && err && *err)
+		text_take(&(*err)->message,
+			  ids_replace_in_text(ref->open_plan->pending_move->new_ids,
+					      (*err)->message));
+	return false;
+}
+
+/* A journal with former ids may move at any moment, so `outcome` is said in place of its status. */
+static bool show_outcome(struct job_ref *ref, const char *outcome, struct reply *reply,
+			 GError **err)
+{
+	if (!ref->board_id)
+		return job_ref_settle(ref, NULL, reply, err);
+	reply->json = json_object("id", ref->board_id, NULL);
+	g_string_printf(reply->text, "%s %s\n", ref->board_id, outcome);
+	return true;
 }
 
 static bool decide(const struct session *session, const cJSON *args, enum decision decision,
@@ -36,9 +61,9 @@ static bool decide(const struct session *session, const cJSON *args, enum decisi
 {
 	g_auto(JobRef) ref = { 0 };
 
-	return job_ref_open(&ref, session, json_string(args, "id"), err) &&
+	return job_ref_open_in_journal(&ref, session, json_string(args, "id"), err) &&
 	       record_decision(session, &ref, decision, json_string(args, "note"), err) &&
-	       job_ref_settle(&ref, NULL, reply, err) && ensure_scheduler(session, reply, err);
+	       show_outcome(&ref, "goes on", reply, err) && ensure_scheduler(session, reply, err);
 }
 
 static bool reject(const struct session *session, const cJSON *args, struct reply *reply,
@@ -103,11 +128,10 @@ static bool stop(const struct session *session, const cJSON *args, struct reply 
 {
 	g_auto(JobRef) ref = { 0 };
 
-	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+	if (!job_ref_open_in_journal(&ref, session, json_string(args, "id"), err))
 		return false;
 
-	g_autofree char *id = g_strdup(ref.job);
-	job_ref_use_former_id(&ref);
+	const char *id = text_or(ref.board_id, ref.job);
 	g_autofree char *above = list_results_above(ref.open_plan->run, ref.job);
 	const struct job *job = run_find(ref.open_plan->run, ref.job);
 	const bool discards = job && job_has_result_to_discard(ref.open_plan->run, job);
@@ -126,13 +150,7 @@ static bool stop(const struct session *session, const cJSON *args, struct reply 
 			reply,
 			"the results that stand on %s leave review, and their work is kept: %s", id,
 			above);
-	if (!ref.is_former_id)
-		return job_ref_settle(&ref, NULL, reply, err);
-
-	/* Its journal may move at any moment now, so no status is read from it. */
-	reply->json = json_object("id", id, NULL);
-	g_string_printf(reply->text, "%s was told to stop\n", id);
-	return true;
+	return show_outcome(&ref, "was told to stop", reply, err);
 }
 
 static bool resume(const struct session *session, const cJSON *args, struct reply *reply,
@@ -243,7 +261,8 @@ static bool may_say_more(struct job_ref *ref)
 	journal_read(ref->open_plan->journal);
 
 	const struct job *job = run_find(ref->open_plan->run, ref->job);
-	if (!job)
+	/* A journal is rewritten with new ids only once its jobs have ended. */
+	if (!job || ref->open_plan->journal->outdated)
 		return false;
 	if (job->state == STATE_RUNNING)
 		return scheduler_lock_is_held(ref->plan_set->workspace);
@@ -263,12 +282,13 @@ static bool print_log(const struct session *session, const cJSON *args, struct r
 	g_auto(JobRef) ref = { 0 };
 	const bool follow = json_bool(args, "follow", false) && session->output;
 
-	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+	if (!job_ref_open_in_journal(&ref, session, json_string(args, "id"), err))
 		return false;
+	const char *id = text_or(ref.board_id, ref.job);
 	const struct job *job = run_find(ref.open_plan->run, ref.job);
 	if (job && job_is_trying(job)) {
-		reply_notice(reply, "each try has its own log, from %s.try1 to %s.try%d", job->id,
-			     job->id, job->try_count);
+		reply_notice(reply, "each try has its own log, from %s.try1 to %s.try%d", id, id,
+			     job->try_count);
 		return true;
 	}
 	g_autofree char *path = journal_log_path(session->workspace, ref.open_plan->run->name,
@@ -302,9 +322,9 @@ static bool print_log(const struct session *session, const cJSON *args, struct r
 	if (printer.at || printer.line_is_open)
 		return true;
 	if (has_ended(&ref) && !file_exists(path))
-		reply_notice(reply, "%s has no log; those of old plans go after keepDays", ref.job);
+		reply_notice(reply, "%s has no log; those of old plans go after keepDays", id);
 	else
-		reply_notice(reply, "%s has not said anything yet", ref.job);
+		reply_notice(reply, "%s has not said anything yet", id);
 	return true;
 }
 

@@ -210,7 +210,7 @@ static bool merge(const struct session *session, const cJSON *args, struct reply
 	if (has_board_folder(workspace) && !resolve_conflicts(workspace, reply, err))
 		return false;
 	if (json_bool(reply->json, "merged", false)) {
-		follow_ids(workspace);
+		follow_ids(workspace, NULL);
 		return true;
 	}
 	g_string_append(reply->text, "the board has no conflict\n");

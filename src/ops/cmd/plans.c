@@ -81,7 +81,7 @@ static bool open_named_plan(struct job_ref *ref, const struct session *session, 
 
 	if (!is_plan_id(id))
 		return fail(err, ERR_USAGE, "'%s' is not a plan's id, such as P-1", id);
-	return job_ref_open(ref, session, id, err);
+	return job_ref_open_on_board(ref, session, id, err);
 }
 
 /* Starts only the plans that were made here. A plan that came with a clone has to be named. */
