@@ -389,6 +389,9 @@ static struct open_plan *find_plan_of_card(struct plan_set *plan_set, const stru
 
 	if (named && run_find(named->run, card->id))
 		return named;
+	/* A journal that still has the plan's former id is not that of another plan. */
+	if (named && named->pending_move && run_find(named->pending_move->run, card->id))
+		return named;
 
 	struct open_plan *former = former_plan_find(plan_set, card);
 	if (former)

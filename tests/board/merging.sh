@@ -264,6 +264,17 @@ test_a_running_plan_is_shown_and_reached_under_its_new_id() {
 	goes_on_as P-2
 }
 
+test_a_running_task_that_keeps_its_id_is_found_in_its_renumbered_plan() {
+	runs_while_other_does add Older
+	# This is the board after a merge in which another plan has kept the id.
+	jq '.plans[0] += {id: "P-2", formerIds: ["P-1"]} | .tasks[3:][].plan = "P-2"' .dsh/tasks.json >"$T/merged"
+	mv "$T/merged" .dsh/tasks.json
+	exits 4 dshboard wait T-4 --seconds 0
+	has "$said" 'T-4 running'
+	release go
+	wait "$scheduler"
+}
+
 is_watching() {
 	grep -qs '^inotify' "/proc/$1"/fdinfo/*
 }
