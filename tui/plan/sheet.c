@@ -22,6 +22,8 @@ struct plan_sheet {
 	char *seen; /* the rev that was drawn; those of several plans are joined by commas */
 	GHashTable *expected; /* revs that the person's own edits lead to */
 	bool stale;	      /* someone else changed it since */
+	/* This outlasts `seen`, which is NULL while git has taken the board's file away. */
+	bool has_shown_tasks;
 
 	char *asked;	    /* the rev whose preparation was asked for */
 	cJSON *preparation; /* as proposed; NULL until it is known */
@@ -138,7 +140,7 @@ static void sheet_changed(struct app *app, struct view *view)
 
 	if (!rev || text_is(rev, sheet->asked))
 		return;
-	if (sheet->seen && !g_hash_table_contains(sheet->expected, rev))
+	if (sheet->has_shown_tasks && !g_hash_table_contains(sheet->expected, rev))
 		sheet->stale = true;
 	text_take(&sheet->asked, g_strdup(rev));
 	g_clear_pointer(&sheet->preparation, cJSON_Delete);
@@ -244,6 +246,8 @@ static void add_problems(struct richtext *doc, const struct app *app)
 static void lay_out(const struct app *app, struct plan_sheet *sheet, int width)
 {
 	text_take(&sheet->seen, rev_of(app));
+	if (sheet->seen)
+		sheet->has_shown_tasks = true;
 
 	g_autoptr(cJSON) approval = approval_of(sheet);
 	g_autofree char *layout = layout_key(app, approval, width);
