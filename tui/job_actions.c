@@ -4,6 +4,8 @@
 #include "plan/edits.h"
 #include "plan/parallel/tries.h"
 #include "plan/stack/stack.h"
+#include "plan/whole/waiting.h"
+#include "run/former_plan.h"
 #include "tui/board/card_list.h"
 #include "tui/conflicts.h"
 #include "tui/host_question.h"
@@ -29,8 +31,11 @@ static bool ask_gate(const struct app *app, enum decision decision, GError **err
 
 	if (!selection.id)
 		return fail(err, ERR_USAGE, "nothing is selected");
-	if (selection.plan)
+	if (selection.plan) {
 		request.run = selection.plan->run;
+		request.has_left_plan =
+			former_plan_job(request.run, board_find(app->board, selection.id)) != NULL;
+	}
 	return gate_allows(&request, err);
 }
 
@@ -229,8 +234,13 @@ static bool stop_would_discard(const struct app *app)
 
 static const char *why_not_stoppable(const struct app *app)
 {
-	const struct job *job = selection_of(app).job;
+	const struct selection selection = selection_of(app);
+	const struct job *job = selection.job;
+	const bool is_at_work = job && !state_has_ended(job->state);
 
+	if (selection.plan && is_plan_id(selection.id) && !is_at_work &&
+	    whole_is_waiting(selection.plan->run))
+		return "a result is discarded on its task's own sheet; open that first";
 	/* A second stop is allowed, but the key would change nothing. */
 	if (job && job->state == STATE_STOPPED && !stop_would_discard(app))
 		return "it has ended";

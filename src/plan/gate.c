@@ -191,6 +191,12 @@ static bool fits_run(const struct gate_request *request, GError **err)
 		return fail(err, ERR_CONFLICT,
 			    "%s is being brought into the checkout; 'accept %s' finishes that",
 			    request->id, request->id);
+	/* Its plan can never run it again, so the result would leave review for good. */
+	if (request->has_left_plan && starts_work(request->decision))
+		return fail(err, ERR_CONFLICT,
+			    "%s has left %s, so its worker cannot go on; accept its result, or "
+			    "discard it and dispatch the task again",
+			    request->id, request->run->id);
 	if (request->run->discarded && starts_work(request->decision))
 		return fail(err, ERR_WAITING, "%s was stopped; approve it again first",
 			    request->run->id);

@@ -39,6 +39,7 @@ struct gate_request {
 	/* Only a model's request needs these: the board before it, and the plans that may run. */
 	const struct board *board;
 	const GPtrArray *plans;
+	bool has_left_plan; /* its card names another plan than `run`, or none */
 };
 
 /* The error says why not, and what to do instead. */

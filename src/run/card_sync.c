@@ -127,9 +127,28 @@ static bool save_moves(struct plan_set *plan_set, const struct author *author, G
 	return cards_commit_moves(plan_set, &transaction, author, err);
 }
 
+/* The board of another branch may have the plan, and its cards must still follow there. */
+static bool has_accepted_work_without_card(const struct plan_set *plan_set,
+					   const struct open_plan *open_plan)
+{
+	const struct run *run = open_plan->run;
+
+	if (open_plan->rev || run->discarded)
+		return false;
+	for (guint place = 0; place < run->tasks; place++) {
+		const struct job *job = run_job(run, place);
+		if (job->accepted &&
+		    !former_plan_job(run, board_find(plan_set->plans->board, job->id)))
+			return true;
+	}
+	return false;
+}
+
 /* A journal that has moved on meanwhile stays open, so that its cards still follow. */
 static void settle(const struct plan_set *plan_set, struct open_plan *open_plan)
 {
+	if (open_plan->journal->open && has_accepted_work_without_card(plan_set, open_plan))
+		return;
 	open_plan->cards_synced_at = open_plan->run->changes;
 	if (open_plan->journal->open)
 		main_chat_follow(plan_set, open_plan);

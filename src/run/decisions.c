@@ -140,8 +140,10 @@ bool decide_allowed(const struct plan_set *plan_set, const struct open_plan *ope
 			asked.job = open_plan_card_job(open_plan, card);
 		else
 			asked.job = run_find(open_plan->run, request->id);
-		if (!asked.job)
+		if (!asked.job) {
 			asked.job = former_plan_job(open_plan->run, card);
+			asked.has_left_plan = asked.job && !open_plan->pending_move;
+		}
 
 		/* The journal may still have the card's job under a former id. */
 		const struct pending_move *move = open_plan->pending_move;

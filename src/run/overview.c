@@ -297,10 +297,8 @@ static bool has_something_to_show(const struct open_plan *open_plan)
 		return text_is(run->name, open_plan->pending_move->new_name);
 	if (open_plan->rev || run->problem)
 		return true;
-	/* A journal that has moved to a new id leaves such a run under its old name. */
-	if (run->discarded && run_is_empty(run))
-		return false;
-	return run->made != NULL;
+	/* A plan that a merge has renumbered leaves an empty run under its old name. */
+	return run->made && !run_is_empty(run);
 }
 
 static void include_pending_move(struct overview *overview, struct plan_set *plan_set,

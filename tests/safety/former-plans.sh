@@ -48,6 +48,70 @@ test_such_a_result_can_be_discarded() {
 	is "$(tail -n 1 a.txt)" mine
 }
 
+test_such_a_result_cannot_be_sent_back() {
+	plan_was_removed_in_b
+	exits 3 dshboard reject T-4 Again
+	has "$said" 'T-4 has left P-1, so its worker cannot go on'
+	dshboard accept T-4
+	is "$(tail -n 1 a.txt)" mine
+}
+
+test_an_acceptance_on_a_branch_whose_board_lacks_the_plan() {
+	result_waits_in_a
+	git switch -qc other HEAD~2
+	dshboard accept T-4
+	dshboard undo
+	is "$(tail -n 1 a.txt)" three
+	dshboard redo
+	git switch -q main
+	dshboard run
+	is "$(card T-4 .status) $(find "$XDG_STATE_HOME" -path '*/plans/open/*')" 'done '
+}
+
+test_a_plan_that_was_renumbered_before_its_approval_is_listed_once() {
+	clones a b
+	echo 'tasks: [{ id: w, run: ls }]' >"$T/plan"
+	at b plan --file "$T/plan"
+	at a plan --file "$T/plan"
+	pull --no-rebase b
+	is "$(dshboard status --json | jq -r '.[].id' | xargs)" 'P-1 P-2'
+}
+
+test_a_removed_task_that_holds_up_its_plan_is_named() {
+	project
+	printf '%s\n' 'maxAwaitingReview: 1' 'allowParallelWrites: false' | configure
+	approved <<-'EOF'
+		tasks:
+		- { id: a, run: echo a >a, writeScopes: [a] }
+		- { id: b, run: echo b >b, writeScopes: [b] }
+	EOF
+	exits 4 dshboard run
+	dshboard rm T-2
+	exits 4 dshboard accept P-1
+	has "$said" "T-2 has left the board, and 'approve P-1' goes on without it"
+	dshboard approve P-1
+	dshboard accept P-1
+	is "$(cat a)" a
+}
+
+test_a_sheet_does_not_offer_the_plan_that_took_its_id() {
+	clones a b
+	echo '{ summary: Theirs, tasks: [{ id: w, run: ls }] }' >"$T/plan"
+	at b plan --file "$T/plan"
+	echo '{ summary: Mine, tasks: [{ id: w, run: pwd }] }' >"$T/plan"
+	at a plan --file "$T/plan"
+	open_board
+	keys i
+	shows 'Press a to approve'
+	# Git removes the file before it writes the merged one.
+	rm .dsh/tasks.json
+	shows 'has no tasks to show'
+	git restore .dsh
+	pull --no-rebase b
+	shows Theirs
+	shows 'It changed while shown'
+}
+
 test_such_a_result_is_accepted_by_key() {
 	plan_was_removed_in_b
 	open_board

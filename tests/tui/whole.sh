@@ -54,6 +54,8 @@ test_a_plan_that_cannot_land_is_not_offered() {
 	shows 'Press i to review P-1'
 	keys i
 	shows 'Press a to accept'
+	keys x
+	shows "discarded on its task's own sheet"
 	dshboard rm T-1
 	shows 'It cannot land'
 	lacks "$(screen)" 'a accept'

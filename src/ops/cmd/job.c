@@ -143,7 +143,12 @@ static bool stop(const struct session *session, const cJSON *args, struct reply 
 		g_string_append(reply->notice, edited_tries);
 		note_discard(session, &ref, id, reply);
 	}
-	if (is_plan_id(ref.job) && ref.open_plan->run->counts[STATE_REVIEW])
+
+	const bool keeps_results = is_plan_id(ref.job) && ref.open_plan->run->counts[STATE_REVIEW];
+	if (keeps_results && !ref.open_plan->rev && !ref.open_plan->pending_move)
+		reply_notice(reply,
+			     "its results are kept, and wait while their tasks are on the board");
+	else if (keeps_results)
 		reply_notice(reply, "its results still wait; stopping a task discards its result");
 	if (!text_empty(above))
 		reply_notice(

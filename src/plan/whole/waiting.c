@@ -187,6 +187,9 @@ static char *objection_to(const struct run *run, const struct job *job)
 	const struct report *report = job_report(job);
 	const bool needs_person = state_needs_person(job->state);
 
+	if (is_unfinished(run, job) && job_has_left_board(run, job))
+		return g_strdup_printf("%s has left the board, and 'approve %s' goes on without it",
+				       job->id, run->id);
 	if (is_unfinished(run, job))
 		return g_strdup_printf("%s has not finished", job->id);
 	if (needs_person && report && report->status == REPORT_CHANGES_REQUESTED)
