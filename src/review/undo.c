@@ -31,7 +31,7 @@ static struct open_plan *find_plan(struct plan_set *plan_set, const char *named,
 		if (former)
 			return former;
 	}
-	if (error)
+	if (!open_plan)
 		g_propagate_error(err, g_steal_pointer(&error));
 	return open_plan;
 }

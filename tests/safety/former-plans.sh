@@ -87,7 +87,7 @@ test_a_removed_task_that_holds_up_its_plan_is_named() {
 	EOF
 	exits 4 dshboard run
 	dshboard rm T-2
-	exits 4 dshboard accept P-1
+	exits 1 dshboard accept P-1
 	has "$said" "T-2 has left the board, and 'approve P-1' goes on without it"
 	dshboard approve P-1
 	dshboard accept P-1
