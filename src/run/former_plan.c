@@ -38,8 +38,7 @@ static struct open_plan *search(struct plan_set *plan_set, char **journals, job_
 	g_auto(GStrv) names = journals;
 
 	for (char **name = names; *name; name++) {
-		plan_set_include(plan_set, *name);
-		const struct open_plan *open_plan = g_hash_table_lookup(plan_set->by_name, *name);
+		const struct open_plan *open_plan = plan_set_include(plan_set, *name);
 		if (find(open_plan->run, card))
 			return plan_set_by_journal(plan_set, *name);
 	}
