@@ -8,11 +8,7 @@ struct job *former_plan_job(const struct run *run, const struct task *card)
 {
 	if (!card || text_is(card->plan, run->id))
 		return NULL;
-
-	struct job *job = run_find(run, card->id);
-	if (!job || !text_is(job->spec->created_at, text_or(card->created_at, "unknown")))
-		return NULL;
-	return job;
+	return run_card_job(run, card);
 }
 
 struct job *former_plan_live_job(const struct run *run, const struct task *card)

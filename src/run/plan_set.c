@@ -83,15 +83,20 @@ void plan_set_free(struct plan_set *plan_set)
 	g_free(plan_set);
 }
 
+struct job *run_card_job(const struct run *run, const struct task *card)
+{
+	struct job *job = run_find(run, card->id);
+
+	if (!job || !text_is(job->spec->created_at, text_or(card->created_at, "unknown")))
+		return NULL;
+	return job;
+}
+
 struct job *open_plan_card_job(const struct open_plan *open_plan, const struct task *card)
 {
 	if (!card || !text_is(card->plan, open_plan->run->id))
 		return NULL;
-
-	struct job *job = run_find(open_plan->run, card->id);
-	if (!job || !text_is(job->spec->created_at, text_or(card->created_at, "unknown")))
-		return NULL;
-	return job;
+	return run_card_job(open_plan->run, card);
 }
 
 static void follow_priorities(const struct plan_set *plan_set, const struct open_plan *open_plan)

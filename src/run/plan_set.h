@@ -91,5 +91,7 @@ bool is_plan_id(const char *id);
 /* The plan as the board holds it now. */
 const struct plan *open_plan_current(struct plan_set *plan_set, struct open_plan *open_plan,
 				     GError **err);
-/* Its job for this very card, or NULL. */
+/* The job for this very card, and not for another that had its id; or NULL. */
+struct job *run_card_job(const struct run *run, const struct task *card);
+/* The same, but only if the card is in that plan. `card` may be NULL. */
 struct job *open_plan_card_job(const struct open_plan *open_plan, const struct task *card);

@@ -243,11 +243,16 @@ test_undo_of_a_change_that_is_gone() {
 	is "$(state) $(history)" 'review Try A y'
 }
 
+# accept_killed_at STEP: STEP is as for meanwhile.
+accept_killed_at() {
+	meanwhile "$1" 'kill -9 "$(cat '"$T"'/accepting)"'
+	exits 137 sh -c 'echo $$ >"$1"; exec dshboard accept "$2"' sh "$T/accepting" "$id"
+}
+
 test_a_cut_off_landing_waits_for_its_branch() {
 	project
 	writes 'echo y >y'
-	meanwhile '--batch=%(objectsize)' 'kill -9 "$(cat '"$T"'/accepting)"'
-	exits 137 sh -c 'echo $$ >"$1"; exec dshboard accept "$2"' sh "$T/accepting" "$id"
+	accept_killed_at '--batch=%(objectsize)'
 	exits 3 dshboard drop "$id" y
 	git switch -qc other
 	exits 3 dshboard accept "$id"
@@ -262,8 +267,7 @@ test_undo_does_not_pass_over_a_cut_off_landing() {
 	project
 	writes 'echo y >y'
 	note=$(dshboard add Note)
-	meanwhile update-ref 'kill -9 "$(cat '"$T"'/accepting)"'
-	exits 137 sh -c 'echo $$ >"$1"; exec dshboard accept "$2"' sh "$T/accepting" "$id"
+	accept_killed_at update-ref
 	exits 3 dshboard undo
 	has "$said" "the latest change is the landing of $id"
 	exits 3 dshboard undo --skip
@@ -276,8 +280,7 @@ test_a_landing_that_is_given_up_leaves_no_lock() {
 	project
 	writes 'echo y >y'
 	note=$(dshboard add Note)
-	meanwhile update-ref 'kill -9 "$(cat '"$T"'/accepting)"'
-	exits 137 sh -c 'echo $$ >"$1"; exec dshboard accept "$2"' sh "$T/accepting" "$id"
+	accept_killed_at update-ref
 	test -e .git/index.lock
 	echo mine >y
 	exits 3 dshboard accept "$id"
